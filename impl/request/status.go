@@ -1,0 +1,28 @@
+package request
+
+// Ranks and tags with a meaning of their own.
+const (
+	ProcNull  = -1
+	AnySource = -2
+	Root      = -3
+	AnyTag    = -1
+	Undefined = -32766
+)
+
+// MaxTag is the largest tag a program may use.
+const MaxTag = 1<<31 - 1
+
+// Status describes a completed operation.
+type Status struct {
+	Source    int
+	Tag       int
+	Bytes     int
+	Cancelled bool
+	Err       error
+}
+
+// EmptyStatus is what waiting on a null or inactive request yields.
+func EmptyStatus() Status { return Status{Source: AnySource, Tag: AnyTag} }
+
+// NullStatus is what receiving from ProcNull yields.
+func NullStatus() Status { return Status{Source: ProcNull, Tag: AnyTag} }
