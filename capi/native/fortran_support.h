@@ -1,0 +1,34 @@
+/* Entry points for the Fortran bindings, where Fortran's semantics differ from
+ * C's. They return an error code, after running the error handler. */
+#ifndef GOMPI_FORTRAN_SUPPORT_H
+#define GOMPI_FORTRAN_SUPPORT_H
+
+#include "mpi.h"
+
+/* The integer that holds an attribute's value or a keyval's extra state. */
+enum gompi_fortran_width {
+    GOMPI_FORTRAN_INTEGER = 1, /* MPI_ATTR_PUT, MPI_ATTR_GET, MPI_KEYVAL_CREATE */
+    GOMPI_FORTRAN_ADDRESS = 2  /* their successors: INTEGER(KIND=MPI_ADDRESS_KIND) */
+};
+
+/* Any Fortran subroutine. */
+typedef void gompi_fortran_procedure(void);
+
+/* Values and extra state are passed widened to MPI_Aint. After a get, the
+ * caller narrows *value for MPI_ATTR_GET; it is untouched when *flag is 0. */
+int gompi_fortran_comm_set_attr(MPI_Comm comm, int keyval, MPI_Aint value, int width);
+int gompi_fortran_comm_get_attr(MPI_Comm comm, int keyval, MPI_Aint *value, int *flag);
+int gompi_fortran_type_set_attr(MPI_Datatype datatype, int keyval, MPI_Aint value);
+int gompi_fortran_type_get_attr(MPI_Datatype datatype, int keyval, MPI_Aint *value, int *flag);
+
+/* The callbacks get every argument by reference, and ierror last. */
+int gompi_fortran_comm_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn,
+                                     int *keyval, MPI_Aint extra_state, int width);
+int gompi_fortran_type_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn,
+                                     int *keyval, MPI_Aint extra_state);
+
+/* Reduction functions and communicator error handlers need no entry point.
+ * Handles are integers, so Fortran's take the same arguments as C's: pass them
+ * to MPI_Op_create and MPI_Comm_create_errhandler. */
+
+#endif
