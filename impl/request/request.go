@@ -1,8 +1,92 @@
-// Package request holds the records of operations in flight.
+// Package request holds the records of operations in flight. They are
+// pointer-free and live in a mem.Table, where the C fast lane shares them.
 package request
+
+import (
+	"unsafe"
+
+	"gompi/impl/errs"
+	"gompi/impl/mem"
+)
 
 // ID names a request within its process.
 type ID uint32
 
 // Null is no request.
 const Null ID = 0
+
+// Key is what a message and a receive must agree on.
+type Key struct {
+	Context uint64
+	Source  int32
+	Tag     int32
+}
+
+// Link is a place in a list of records, by table index. Zero ends the list.
+type Link struct{ Next, Prev uint32 }
+
+// Entry starts every record that can wait in a match queue.
+type Entry struct {
+	Links [4]Link // one per combination of wildcards
+	Key   Key
+	Order uint64 // when it was queued
+}
+
+// Kind says what a request stands for.
+type Kind uint8
+
+// The kinds of request.
+const (
+	Unused Kind = iota
+	Send
+	Receive
+	// Composite requests belong to a layer above the device, which completes them.
+	Composite
+)
+
+// State is how far a request has come.
+type State uint8
+
+// The states of a request.
+const (
+	Done State = iota
+	// Posted is a receive in the match queue.
+	Posted
+	// Queued is a send that waits for room for its envelope.
+	Queued
+	// Moving means that the envelope is out or matched, and more must happen.
+	Moving
+)
+
+// Flags qualify a request.
+type Flags uint8
+
+// The flags of a request.
+const (
+	// Detached requests are freed when done; nobody will wait for them.
+	Detached Flags = 1 << iota
+	Cancelled
+	Synchronous
+	// Unconfirmed is a synchronous send whose match has not been reported.
+	Unconfirmed
+)
+
+// Request is an operation in flight. Once a receive has matched, its Key is the message's.
+type Request struct {
+	Entry
+	Addr     mem.Addr // the data, unless Extra names a layout
+	Size     int      // bytes to send, or room to receive into
+	Total    int      // the length of the message, as far as it is transferred
+	Moved    int      // how much of it has been
+	Remote   mem.Addr // the other side's data, if it is contiguous
+	RemoteID ID       // the other side's request
+	Peer     int32
+	Sequence uint32 // of the envelope, among those for Peer
+	Extra    uint32 // indexes what the record cannot hold, or 0
+	Kind     Kind
+	State    State
+	Flags    Flags
+	Failure  errs.Class
+}
+
+const _ = uint(mem.RecordBytes - unsafe.Sizeof(Request{}))

@@ -1,0 +1,23 @@
+package ring
+
+import "gompi/impl/mem"
+
+// MaxPolled bounds the rings that one process polls, so that polling does not
+// slow down with the size of the job.
+const MaxPolled = 16
+
+// Inbox lists the rings that a process polls, for the C fast lane to read.
+type Inbox struct {
+	Bell    mem.Addr // a uint64 that is not zero while other rings may hold frames
+	Count   int
+	Readers [MaxPolled]Reader
+}
+
+// Outlet is all that the C fast lane needs to send on a polled ring.
+type Outlet struct {
+	Writer  Writer
+	Arrival mem.Addr // the reader's futex.Event
+}
+
+// PollBudget is how many frames one ring may deliver before the others get a turn.
+const PollBudget = 64
