@@ -60,7 +60,24 @@ func Environ(prefix string, env []string) ([]string, error) {
 			auditVariable, audit, longestEntry)
 	}
 	rest, others := splitAudit(env)
-	return append(rest, auditVariable+"="+strings.Join(append(others, audit), ":")), nil
+	return append(reserveStaticTLS(rest), auditVariable+"="+strings.Join(append(others, audit), ":")), nil
+}
+
+// reserveStaticTLS widens the spare thread-local storage, unless env sets its size.
+// Under any audit library glibc fixes that storage before it has seen the program's
+// libraries, and one with over 1.6 KB of it, such as jemalloc, would fail to load.
+// The reserve comes out of every thread's stack, so it stays small.
+func reserveStaticTLS(env []string) []string {
+	const variable, tunable, bytes = "GLIBC_TUNABLES=", "glibc.rtld.optional_static_tls=", "4096"
+	for i, entry := range env {
+		if list, found := strings.CutPrefix(entry, variable); found {
+			if !strings.Contains(list, tunable) {
+				env[i] = variable + strings.TrimPrefix(list+":"+tunable+bytes, ":")
+			}
+			return env
+		}
+	}
+	return append(env, variable+tunable+bytes)
 }
 
 // Without returns a copy of env in which no gompi stands in for MPICH.

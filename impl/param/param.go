@@ -19,6 +19,8 @@ import (
 	"strings"
 )
 
+//go:generate go run ./gen ../../docs/settings.md
+
 // Prefix starts the name of every setting.
 const Prefix = "GOMPI_"
 
