@@ -1,0 +1,100 @@
+package pmi
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"sync"
+)
+
+// NewJobName returns a name that no other job has, on any host.
+func NewJobName() string {
+	return fmt.Sprintf("gompi-%d-%016x", os.Getpid(), rand.Uint64())
+}
+
+// InProcess returns the clients of a job whose ranks all live in this process.
+// As under the strictest launcher, a value stays unseen until the next fence.
+func InProcess(size int) []Client {
+	b := &board{pending: map[string]string{}, visible: map[string]string{}}
+	b.changed.L = &b.mu
+	name := NewJobName()
+	clients := make([]Client, size)
+	for rank := range clients {
+		clients[rank] = &localClient{b, Job{Name: name, Rank: rank, Size: size, LocalSize: size}}
+	}
+	return clients
+}
+
+// board is what the ranks of an in-process job share.
+type board struct {
+	mu               sync.Mutex
+	changed          sync.Cond
+	pending, visible map[string]string
+	waiting, fences  int
+	broken           error // why no further fence can complete
+}
+
+func (b *board) breakFences(why error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.broken == nil {
+		b.broken = why
+	}
+	b.changed.Broadcast()
+}
+
+type localClient struct {
+	*board
+	job Job
+}
+
+func (c *localClient) Job() Job { return c.job }
+
+func (c *localClient) Descriptor() int { return -1 }
+
+func (c *localClient) Put(key, value string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pending[key] = value
+	return nil
+}
+
+func (c *localClient) Fence() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fence := c.fences
+	if c.waiting++; c.waiting == c.job.Size && c.broken == nil {
+		maps.Copy(c.visible, c.pending)
+		clear(c.pending)
+		c.waiting = 0
+		c.fences++
+		c.changed.Broadcast()
+	}
+	for c.fences == fence {
+		if c.broken != nil {
+			return c.broken
+		}
+		c.changed.Wait()
+	}
+	return nil
+}
+
+func (c *localClient) Get(key string) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	value, ok := c.visible[key]
+	if !ok {
+		return "", errNoKey(key)
+	}
+	return value, nil
+}
+
+func (c *localClient) Abort(code int, reason string) {
+	c.breakFences(fmt.Errorf("rank %d aborted the job with code %d: %s", c.job.Rank, code, reason))
+}
+
+func (c *localClient) Close() error {
+	c.breakFences(fmt.Errorf("rank %d has left the job", c.job.Rank))
+	return nil
+}
