@@ -20,6 +20,8 @@ type files map[string]string
 // emitters lists the generators. Each returns the files it is responsible for.
 func emitters() []func() files {
 	return []func() files{
+		emitConstants,
+		emitFortranRoutines,
 		emitPrototypes,
 	}
 }

@@ -1,0 +1,54 @@
+#include "convert.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void *gompi_fortran_allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count > 0 ? count : 1, size);
+    if (memory == NULL) {
+        fprintf(stderr, "gompi: out of memory: cannot get %zu bytes to convert a Fortran argument\n", count * size);
+        PMPI_Abort(MPI_COMM_WORLD, MPI_ERR_NO_MEM);
+        abort();
+    }
+    return memory;
+}
+
+char *gompi_fortran_read_string(const char *text, fortran_length length, enum leading_blanks leading)
+{
+    size_t start = 0, end = length;
+    while (end > 0 && text[end - 1] == ' ')
+        end--;
+    while (leading == STRIP_LEADING_BLANKS && start < end && text[start] == ' ')
+        start++;
+    return memcpy(gompi_fortran_allocate(end - start + 1, 1), text + start, end - start);
+}
+
+void gompi_fortran_write_string(char *text, fortran_length length, const char *value)
+{
+    size_t used = strlen(value);
+    if (used > length)
+        used = length;
+    memcpy(text, value, used);
+    memset(text + used, ' ', length - used);
+}
+
+MPI_Aint *gompi_fortran_widen(const MPI_Fint *values, int count)
+{
+    /* A negative count is left for the C function to report. */
+    MPI_Aint *wide = gompi_fortran_allocate(count > 0 ? (size_t)count : 0, sizeof *wide);
+    for (int i = 0; i < count; i++)
+        wide[i] = values[i];
+    return wide;
+}
+
+int gompi_fortran_narrow(MPI_Fint *result, MPI_Aint value, const char *function, const char *argument)
+{
+    *result = (MPI_Fint)value;
+    if (*result == value)
+        return MPI_SUCCESS;
+    fprintf(stderr, "gompi: %s: %s is %ld, which does not fit an INTEGER\n", function, argument, value);
+    PMPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_ARG);
+    return MPI_ERR_ARG;
+}

@@ -1,0 +1,106 @@
+/* The routines that the function table cannot describe. capi/gen skips those
+ * listed in its handWrittenFortran. Included once for each set of names: see binding.h. */
+#include <limits.h>
+
+#include "binding.h"
+
+/* Attributes. Fortran stores integers where C stores addresses, and its callbacks
+ * take their arguments by reference, so these do not go through the C functions. */
+
+ROUTINE(void, mpi_keyval_create, MPI_KEYVAL_CREATE, gompi_fortran_procedure *copy_fn,
+        gompi_fortran_procedure *delete_fn, MPI_Fint *keyval, MPI_Fint *extra_state, MPI_Fint *ierror)
+{
+    *ierror = gompi_fortran_comm_create_keyval(copy_fn, delete_fn, keyval, *extra_state, GOMPI_FORTRAN_INTEGER);
+}
+
+ROUTINE(void, mpi_comm_create_keyval, MPI_COMM_CREATE_KEYVAL, gompi_fortran_procedure *copy_fn,
+        gompi_fortran_procedure *delete_fn, MPI_Fint *keyval, MPI_Aint *extra_state, MPI_Fint *ierror)
+{
+    *ierror = gompi_fortran_comm_create_keyval(copy_fn, delete_fn, keyval, *extra_state, GOMPI_FORTRAN_ADDRESS);
+}
+
+ROUTINE(void, mpi_type_create_keyval, MPI_TYPE_CREATE_KEYVAL, gompi_fortran_procedure *copy_fn,
+        gompi_fortran_procedure *delete_fn, MPI_Fint *keyval, MPI_Aint *extra_state, MPI_Fint *ierror)
+{
+    *ierror = gompi_fortran_type_create_keyval(copy_fn, delete_fn, keyval, *extra_state);
+}
+
+ROUTINE(void, mpi_attr_put, MPI_ATTR_PUT, MPI_Fint *comm, MPI_Fint *keyval, MPI_Fint *value, MPI_Fint *ierror)
+{
+    *ierror = gompi_fortran_comm_set_attr(*comm, *keyval, *value, GOMPI_FORTRAN_INTEGER);
+}
+
+ROUTINE(void, mpi_comm_set_attr, MPI_COMM_SET_ATTR, MPI_Fint *comm, MPI_Fint *keyval, MPI_Aint *value,
+        MPI_Fint *ierror)
+{
+    *ierror = gompi_fortran_comm_set_attr(*comm, *keyval, *value, GOMPI_FORTRAN_ADDRESS);
+}
+
+ROUTINE(void, mpi_type_set_attr, MPI_TYPE_SET_ATTR, MPI_Fint *datatype, MPI_Fint *keyval, MPI_Aint *value,
+        MPI_Fint *ierror)
+{
+    *ierror = gompi_fortran_type_set_attr(*datatype, *keyval, *value);
+}
+
+ROUTINE(void, mpi_attr_get, MPI_ATTR_GET, MPI_Fint *comm, MPI_Fint *keyval, MPI_Fint *value, MPI_Fint *flag,
+        MPI_Fint *ierror)
+{
+    MPI_Aint wide = 0;
+    *ierror = gompi_fortran_comm_get_attr(*comm, *keyval, &wide, flag);
+    if (*ierror == MPI_SUCCESS && *flag)
+        *value = (MPI_Fint)wide; /* the standard keeps the low half */
+}
+
+ROUTINE(void, mpi_comm_get_attr, MPI_COMM_GET_ATTR, MPI_Fint *comm, MPI_Fint *keyval, MPI_Aint *value,
+        MPI_Fint *flag, MPI_Fint *ierror)
+{
+    *ierror = gompi_fortran_comm_get_attr(*comm, *keyval, value, flag);
+}
+
+ROUTINE(void, mpi_type_get_attr, MPI_TYPE_GET_ATTR, MPI_Fint *datatype, MPI_Fint *keyval, MPI_Aint *value,
+        MPI_Fint *flag, MPI_Fint *ierror)
+{
+    *ierror = gompi_fortran_type_get_attr(*datatype, *keyval, value, flag);
+}
+
+/* Info values, whose length the caller chooses and which stay untouched if the key is absent. */
+
+ROUTINE(void, mpi_info_get, MPI_INFO_GET, MPI_Fint *info, char *key, MPI_Fint *valuelen, char *value,
+        MPI_Fint *flag, MPI_Fint *ierror, fortran_length key_length, fortran_length value_length)
+{
+    char *c_key = gompi_fortran_read_string(key, key_length, STRIP_LEADING_BLANKS);
+    char *c_value = gompi_fortran_allocate(*valuelen > 0 ? (size_t)*valuelen + 1 : 1, 1);
+    *ierror = CALL(MPI_Info_get)(*info, c_key, *valuelen, c_value, flag);
+    if (*ierror == MPI_SUCCESS && *flag)
+        gompi_fortran_write_string(value, value_length, c_value);
+    free(c_value);
+    free(c_key);
+}
+
+/* C's buflen counts the terminator and Fortran's does not. In both, 0 asks only for the length. */
+ROUTINE(void, mpi_info_get_string, MPI_INFO_GET_STRING, MPI_Fint *info, char *key, MPI_Fint *buflen, char *value,
+        MPI_Fint *flag, MPI_Fint *ierror, fortran_length key_length, fortran_length value_length)
+{
+    int wants_value = *buflen > 0;
+    int c_buflen = wants_value && *buflen < INT_MAX ? *buflen + 1 : *buflen;
+    char *c_key = gompi_fortran_read_string(key, key_length, STRIP_LEADING_BLANKS);
+    char *c_value = gompi_fortran_allocate(wants_value ? (size_t)c_buflen : 1, 1);
+    *ierror = CALL(MPI_Info_get_string)(*info, c_key, &c_buflen, c_value, flag);
+    if (*ierror == MPI_SUCCESS && *flag) {
+        *buflen = c_buflen - 1;
+        if (wants_value)
+            gompi_fortran_write_string(value, value_length, c_value);
+    }
+    free(c_value);
+    free(c_key);
+}
+
+/* The two subroutines without ierror. */
+
+ROUTINE(void, mpi_pcontrol, MPI_PCONTROL, MPI_Fint *level)
+{
+    CALL(MPI_Pcontrol)(*level);
+}
+
+/* The call itself does the work: the compiler must assume that it changed buf. */
+ROUTINE(void, mpi_f_sync_reg, MPI_F_SYNC_REG, UNUSED void *buf) {}
