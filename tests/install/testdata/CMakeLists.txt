@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.16)
+project(sum C Fortran)
+find_package(MPI REQUIRED)
+add_executable(sum_c sum.c)
+target_link_libraries(sum_c MPI::MPI_C)
+add_executable(sum_fortran sum.f)
+target_compile_options(sum_fortran PRIVATE -fallow-argument-mismatch)
+target_link_libraries(sum_fortran MPI::MPI_Fortran)
