@@ -23,6 +23,10 @@ func emitters() []func() files {
 		emitConstants,
 		emitFortranRoutines,
 		emitPrototypes,
+		emitWrappers,
+		emitGlue,
+		emitClasses,
+		emitCoverage,
 	}
 }
 

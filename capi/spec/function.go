@@ -15,6 +15,8 @@ type Function struct {
 	Params  []Param
 	Returns *Kind // nil for an error code
 
+	ReportedAs string // the name in error messages
+
 	Supported  bool // it has a Go or a C body
 	HasC       bool
 	HasFortran bool
@@ -47,9 +49,11 @@ type Param struct {
 	Kind *Kind
 
 	// Array is set for arrays. Length is then a parameter's name, or empty when
-	// the length depends on an object. For a string, Length is its capacity.
-	Array  bool
-	Length string
+	// the length depends on an object; LengthGo may say how, in Go. For a string,
+	// Length is its capacity.
+	Array    bool
+	Length   string
+	LengthGo string
 
 	Count, Datatype string // for a buffer, the parameters that describe it, if any
 	Callback        string // for a function, its C typedef
@@ -62,7 +66,11 @@ type Param struct {
 	LargeOnly bool // present only in the large-count twin
 	Twin      bool // a callback whose typedef gains "_c" in the large-count twin
 	Nullable  bool // a handle that may be null
+	Unchecked bool // a handle that may mean nothing on this rank
 }
+
+// Internal reports whether f serves other bindings and is no part of MPI.
+func (f *Function) Internal() bool { return f.Chapter == "internal" }
 
 // CName returns the function's C name, or that of its large-count twin.
 func (f *Function) CName(large bool) string {

@@ -13,9 +13,14 @@ import (
 //go:embed functions/*.api
 var functionFiles embed.FS
 
-// Functions returns the whole table, sorted by name. It panics, naming the
-// line, if the table is malformed.
+// Functions returns every MPI_ and MPIX_ function, sorted by name. It panics,
+// naming the line, if the table is malformed.
 func Functions() []*Function {
+	return slices.DeleteFunc(Entries(), (*Function).Internal)
+}
+
+// Entries returns the whole table: Functions and the internal entry points.
+func Entries() []*Function {
 	all, err := loadFunctions(functionFiles)
 	if err != nil {
 		panic(err)
@@ -93,7 +98,7 @@ func (f *Function) parseSignature(line string, kinds map[string]*Kind) error {
 	if open < 0 || end < open {
 		return errors.New("expected NAME(PARAMETERS) MARKS")
 	}
-	f.Name = line[:open]
+	f.Name, f.ReportedAs = line[:open], line[:open]
 	f.Extension = strings.HasPrefix(f.Name, "MPIX_")
 	if list := line[open+1 : end]; list != "" {
 		for text := range strings.SplitSeq(list, ", ") {
@@ -119,7 +124,9 @@ func (f *Function) parseSignature(line string, kinds map[string]*Kind) error {
 		case "collective":
 			f.Collective = true
 		default:
-			if f.Returns = kinds[strings.TrimPrefix(mark, "returns:")]; f.Returns == nil {
+			if name, ok := strings.CutPrefix(mark, "as:"); ok {
+				f.ReportedAs = name
+			} else if f.Returns = kinds[strings.TrimPrefix(mark, "returns:")]; f.Returns == nil {
 				return fmt.Errorf("unknown mark %q", mark)
 			}
 		}
@@ -144,12 +151,15 @@ func parseParam(words []string, kinds map[string]*Kind) (Param, error) {
 	}
 	if kind == "buffer" {
 		p.Count, p.Datatype, _ = strings.Cut(length, "*")
+	} else if strings.Contains(length, "(") {
+		p.Array, p.LengthGo = true, length
 	} else {
 		p.Array, p.Length = bracketed && kind != "string", length
 	}
 	marks := map[string]*bool{
 		"const": &p.Const, "async": &p.Async, "root": &p.RootOnly, "byref": &p.ByRef,
 		"conly": &p.COnly, "large": &p.LargeOnly, "twin": &p.Twin, "nullable": &p.Nullable,
+		"unchecked": &p.Unchecked,
 	}
 	for _, mark := range words[2:] {
 		if marks[mark] == nil {

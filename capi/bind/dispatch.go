@@ -1,0 +1,75 @@
+// Package bind turns C calls into calls of package impl: it checks arguments,
+// translates handles, statuses and errors, and runs the program's callbacks.
+// Its state is the process's, and the engine's lock guards all of it.
+package bind
+
+import (
+	"runtime/debug"
+
+	"gompi/impl"
+	"gompi/impl/errs"
+	"gompi/impl/mem"
+)
+
+// Host is what this package needs from the C side.
+type Host struct {
+	// CallUser calls a C function with the callbackWords integers at words.
+	CallUser       func(function, words mem.Addr) int32
+	Environ        func() []string
+	UnbufferStdout func()
+}
+
+type function struct {
+	run     func(*call) error
+	name    string
+	anyTime bool
+}
+
+var (
+	host      Host
+	proc      *impl.Process
+	idleCalls *call // a stack, since calls nest and interleave
+)
+
+// Start must run once, before Dispatch.
+func Start(h Host) {
+	host = h
+	proc = newProcess()
+	registerPredefined()
+}
+
+// Dispatch runs a function of native/functions.h on the arguments at words. If
+// the function fails, it fills in the struct gompi_reaction and returns true.
+func Dispatch(number int, words, reactionAt mem.Addr) (failed bool) {
+	proc.Enter()
+	c := idleCalls
+	if c == nil {
+		c = new(call)
+	}
+	idleCalls = c.next
+	c.function, c.twin, c.words = &functions[number>>1], number&1, words
+
+	returned := false
+	defer func() {
+		if !returned {
+			c.react(errs.New(errs.Intern, "%v\n%s", recover(), debug.Stack()), mem.At[reaction](reactionAt))
+			proc.Leave()
+			failed = true
+		}
+	}()
+
+	var err error
+	if proc.Active() || c.function.anyTime {
+		err = c.function.run(c)
+	} else {
+		err = proc.CheckActive()
+	}
+	if err != nil {
+		c.react(err, mem.At[reaction](reactionAt))
+	}
+	c.reset()
+	c.next, idleCalls = idleCalls, c
+	returned = true
+	proc.Leave()
+	return err != nil
+}

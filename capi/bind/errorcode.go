@@ -1,0 +1,105 @@
+package bind
+
+import (
+	"errors"
+	"fmt"
+
+	"gompi/capi/abi"
+	"gompi/impl/errs"
+)
+
+// An error code is its class in the low bits, under a serial number that finds
+// the error's text for as long as it is among the most recent.
+const (
+	classBits   = 7
+	classMask   = 1<<classBits - 1
+	lastSerial  = abi.MPI_ERR_LASTCODE>>classBits - 1
+	recentCodes = 128
+)
+
+var recent struct {
+	serial int32
+	errors [recentCodes]struct {
+		code int32
+		text string
+	}
+}
+
+// codeError is a code that the program supplied, which goes back to it unchanged.
+type codeError struct {
+	code   int32
+	source string
+}
+
+func (e *codeError) Error() string {
+	return fmt.Sprintf("%s error code %d (%s)", e.source, e.code, describe(e.code))
+}
+
+// codeOf returns a code for an error of the named function.
+func codeOf(function string, err error) int32 {
+	if e, ok := errors.AsType[*codeError](err); ok {
+		return e.code
+	}
+	class := errs.ClassOf(err)
+	code := classCodes[class]
+	if class == errs.Success || class == errs.InStatus || class == errs.Pending {
+		return code // programs compare these with ==
+	}
+	recent.serial = recent.serial%lastSerial + 1
+	code |= recent.serial << classBits
+	entry := &recent.errors[recent.serial%recentCodes]
+	entry.code, entry.text = code, function+": "+err.Error()
+	return code
+}
+
+// meaningOf returns a few words on the code's class, or "" if there is no such class.
+func meaningOf(code int32) string {
+	if code < 0 || code > abi.MPI_ERR_LASTCODE || code > 0 && code&classMask == 0 {
+		return ""
+	}
+	for class := range errs.NumClasses {
+		if classCodes[class] == code&classMask {
+			return class.Meaning()
+		}
+	}
+	switch {
+	case code == abi.MPI_ERR_LASTCODE:
+		return "the last error code"
+	case code <= abi.MPICH_ERR_LAST_CLASS:
+		return "error in the tool interface"
+	case code > abi.MPICH_ERR_FIRST_MPIX && code <= abi.MPICH_ERR_LAST_MPIX:
+		return "error in an MPICH extension"
+	}
+	return ""
+}
+
+func describe(code int32) string {
+	meaning := meaningOf(code)
+	if meaning == "" {
+		return "no MPI error code"
+	}
+	if entry := &recent.errors[code>>classBits%recentCodes]; entry.code == code && code > classMask {
+		return meaning + ": " + entry.text
+	}
+	return meaning
+}
+
+func checkCode(code int) error {
+	if meaningOf(int32(code)) == "" {
+		return errs.Invalid(errs.Arg, "errorcode", code, "must be a code that an MPI function has returned")
+	}
+	return nil
+}
+
+func errorClass(code int) (int, error) {
+	if code == abi.MPI_ERR_LASTCODE {
+		return code, nil
+	}
+	return code & classMask, checkCode(code)
+}
+
+// errorString never fails, since it is what programs call to report a failure.
+func errorString(code int) string {
+	text := describe(int32(code))
+	return text[:min(len(text), abi.MPI_MAX_ERROR_STRING-1)]
+}

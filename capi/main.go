@@ -1,0 +1,39 @@
+// Command capi is built with -buildmode=c-shared into libgompi.so; lib.mk has
+// the recipe. MPI's C functions are in native/, and the Go behind them in bind/.
+package main
+
+//go:generate go run ./gen -root ..
+
+/*
+#include <stdio.h>
+extern char **environ;
+static char **current_environ(void) { return environ; }
+static void unbuffer_stdout(void) { fflush(stdout); setvbuf(stdout, NULL, _IONBF, 0); }
+*/
+import "C"
+
+import (
+	"unsafe"
+
+	"gompi/capi/bind"
+)
+
+func init() {
+	bind.Start(bind.Host{
+		CallUser:       callUser,
+		Environ:        environ,
+		UnbufferStdout: func() { C.unbuffer_stdout() },
+	})
+}
+
+// environ reads C's environment. Go's own copy dates from load time, so it
+// misses what the program has set since.
+func environ() []string {
+	var all []string
+	for p := C.current_environ(); p != nil && *p != nil; p = (**C.char)(unsafe.Add(unsafe.Pointer(p), unsafe.Sizeof(*p))) {
+		all = append(all, C.GoString(*p))
+	}
+	return all
+}
+
+func main() {}

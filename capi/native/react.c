@@ -1,0 +1,31 @@
+/* Error handlers run here, with no Go frame on the stack and no lock held, so
+ * they may call MPI, longjmp or throw. */
+#include <stdlib.h>
+
+#include "crossing.h"
+#include "mpi.h"
+
+typedef void cxx_errhandler_proxy(int object_kind, int *handle, int *code, void (*handler)(void));
+
+int gompi_react(const struct gompi_reaction *reaction)
+{
+    MPI_Comm comm = reaction->comm;
+    int code = reaction->code;
+
+    switch (reaction->action) {
+    case GOMPI_RETURN:
+        break;
+    case GOMPI_EXIT:
+        exit(code);
+    case GOMPI_CALL_HANDLER:
+        ((MPI_Comm_errhandler_function *)reaction->handler)(&comm, &code);
+        break;
+    case GOMPI_CALL_WITH_STATE:
+        ((MPIX_Comm_errhandler_function_x *)reaction->handler)(comm, code, (void *)reaction->extra);
+        break;
+    case GOMPI_CALL_PROXY:
+        ((cxx_errhandler_proxy *)reaction->extra)(0, &comm, &code, (void (*)(void))reaction->handler);
+        break;
+    }
+    return reaction->result;
+}
