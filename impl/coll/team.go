@@ -1,0 +1,63 @@
+// Package coll holds the algorithms of MPI's collective operations.
+//
+// Each algorithm is a method of exec and acts only through its verbs. Which
+// verbs it calls depends on ranks, settings and packed sizes, never on the data
+// or on an earlier failure, so every rank always plays its whole part. Callers
+// check the arguments.
+package coll
+
+import (
+	"gompi/impl/ch3"
+	"gompi/impl/group"
+	"gompi/impl/mem"
+	"gompi/impl/param"
+	"gompi/impl/request"
+)
+
+// InPlace is MPI_IN_PLACE as a buffer address.
+const InPlace = ^mem.Addr(0)
+
+// The low bits of a context id keep collective traffic apart from the user's.
+const (
+	collectiveBit = 1
+	localPhaseBit = 2
+)
+
+// Team is one rank's view of the processes of a communicator.
+//
+// On an intercommunicator, a root is a rank of the remote group, request.Root
+// or request.ProcNull.
+type Team struct {
+	dev      *ch3.Device
+	settings *param.Collectives
+	ctx      ch3.Context
+	local    *Team // nil unless the team spans two groups
+	started  int   // operations so far, which gives each its own tag
+}
+
+// NewTeam returns the team of the communicator with the given context id.
+// remote is nil for an intracommunicator.
+func NewTeam(d *ch3.Device, s *param.Settings, id uint64, rank int, local, remote *group.Group) *Team {
+	over := func(id uint64, peers *group.Group) *Team {
+		return &Team{dev: d, settings: &s.Collectives, ctx: ch3.Context{ID: id, Rank: rank, Peers: peers}}
+	}
+	if remote == nil {
+		return over(id|collectiveBit, local)
+	}
+	t := over(id|collectiveBit, remote)
+	t.local = over(id|localPhaseBit, local)
+	return t
+}
+
+// Local returns the local group as a team of its own.
+func (t *Team) Local() *Team {
+	if t.local == nil {
+		return t
+	}
+	return t.local
+}
+
+func (t *Team) nextLane() lane {
+	t.started++
+	return lane{ctx: &t.ctx, tag: t.started & request.MaxTag}
+}

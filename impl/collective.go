@@ -1,0 +1,149 @@
+package impl
+
+import (
+	"gompi/impl/coll"
+	"gompi/impl/datatype"
+	"gompi/impl/mem"
+)
+
+// The collectives check their own arguments, because which ones are significant
+// depends on the rank. The others may hold anything, a nil type included. Arrays
+// have an entry for each rank of the remote group if there is one.
+
+// InPlace is MPI_IN_PLACE as a buffer address.
+const InPlace = coll.InPlace
+
+// Barrier is MPI_Barrier.
+func (c *Comm) Barrier() error { return c.team.Barrier() }
+
+// Bcast is MPI_Bcast.
+func (c *Comm) Bcast(buf datatype.Buffer, root int) error {
+	k := collectiveCheck{comm: c}
+	if part := k.root(root); part.root || part.leaf {
+		k.buffer(buf, argumentNames{buf: "buffer", count: "count", datatype: "datatype"})
+	}
+	if k.err != nil {
+		return k.err
+	}
+	return c.team.Bcast(buf, root)
+}
+
+// Gather is MPI_Gather. recv.Count is per rank.
+func (c *Comm) Gather(send, recv datatype.Buffer, root int) error {
+	k := collectiveCheck{comm: c}
+	part := k.root(root)
+	blocks := k.equalBlocks(part.root, recv, recvNames())
+	k.ownBlock(part, send, sendNames(), &blocks)
+	if k.err != nil {
+		return k.err
+	}
+	return c.team.Gather(send, recv, root)
+}
+
+// Gatherv is MPI_Gatherv.
+func (c *Comm) Gatherv(send datatype.Buffer, recvbuf mem.Addr, recvcounts, displs []int, recvtype *datatype.Type, root int) error {
+	k := collectiveCheck{comm: c}
+	part := k.root(root)
+	blocks := k.varyingBlocks(part.root, recvbuf, recvcounts, displs, recvtype, recvNames().arrays("displs"))
+	k.ownBlock(part, send, sendNames(), &blocks)
+	if k.err != nil {
+		return k.err
+	}
+	return c.team.Gatherv(send, &blocks, root)
+}
+
+// Scatter is MPI_Scatter. send.Count is per rank.
+func (c *Comm) Scatter(send, recv datatype.Buffer, root int) error {
+	k := collectiveCheck{comm: c}
+	part := k.root(root)
+	blocks := k.equalBlocks(part.root, send, sendNames())
+	k.ownBlock(part, recv, recvNames(), &blocks)
+	if k.err != nil {
+		return k.err
+	}
+	return c.team.Scatter(send, recv, root)
+}
+
+// Scatterv is MPI_Scatterv.
+func (c *Comm) Scatterv(sendbuf mem.Addr, sendcounts, displs []int, sendtype *datatype.Type, recv datatype.Buffer, root int) error {
+	k := collectiveCheck{comm: c}
+	part := k.root(root)
+	blocks := k.varyingBlocks(part.root, sendbuf, sendcounts, displs, sendtype, sendNames().arrays("displs"))
+	k.ownBlock(part, recv, recvNames(), &blocks)
+	if k.err != nil {
+		return k.err
+	}
+	return c.team.Scatterv(&blocks, recv, root)
+}
+
+// Allgather is MPI_Allgather. recv.Count is per rank.
+func (c *Comm) Allgather(send, recv datatype.Buffer) error {
+	k := collectiveCheck{comm: c}
+	blocks := k.equalBlocks(true, recv, recvNames())
+	k.ownBlock(role{root: true, leaf: true}, send, sendNames(), &blocks)
+	if k.err != nil {
+		return k.err
+	}
+	return c.team.Allgatherv(send, &blocks)
+}
+
+// Allgatherv is MPI_Allgatherv.
+func (c *Comm) Allgatherv(send datatype.Buffer, recvbuf mem.Addr, recvcounts, displs []int, recvtype *datatype.Type) error {
+	k := collectiveCheck{comm: c}
+	blocks := k.varyingBlocks(true, recvbuf, recvcounts, displs, recvtype, recvNames().arrays("displs"))
+	k.ownBlock(role{root: true, leaf: true}, send, sendNames(), &blocks)
+	if k.err != nil {
+		return k.err
+	}
+	return c.team.Allgatherv(send, &blocks)
+}
+
+// Alltoall is MPI_Alltoall. Both counts are per rank.
+func (c *Comm) Alltoall(send, recv datatype.Buffer) error {
+	k := collectiveCheck{comm: c}
+	sent := k.equalBlocks(!k.inPlace(send.Addr), send, sendNames())
+	received := k.equalBlocks(true, recv, recvNames())
+	return c.alltoall(&k, send.Addr == recv.Addr, &sent, &received)
+}
+
+// Alltoallv is MPI_Alltoallv.
+func (c *Comm) Alltoallv(sendbuf mem.Addr, sendcounts, sdispls []int, sendtype *datatype.Type,
+	recvbuf mem.Addr, recvcounts, rdispls []int, recvtype *datatype.Type,
+) error {
+	k := collectiveCheck{comm: c}
+	sent := k.varyingBlocks(!k.inPlace(sendbuf), sendbuf, sendcounts, sdispls, sendtype, sendNames().arrays("sdispls"))
+	received := k.varyingBlocks(true, recvbuf, recvcounts, rdispls, recvtype, recvNames().arrays("rdispls"))
+	return c.alltoall(&k, sendbuf == recvbuf, &sent, &received)
+}
+
+// Alltoallw is MPI_Alltoallw. A type whose count is zero may be nil.
+func (c *Comm) Alltoallw(sendbuf mem.Addr, sendcounts, sdispls []int, sendtypes []*datatype.Type,
+	recvbuf mem.Addr, recvcounts, rdispls []int, recvtypes []*datatype.Type,
+) error {
+	k := collectiveCheck{comm: c}
+	sent := k.mixedBlocks(!k.inPlace(sendbuf), sendbuf, sendcounts, sdispls, sendtypes, sendNames().arrays("sdispls"))
+	received := k.mixedBlocks(true, recvbuf, recvcounts, rdispls, recvtypes, recvNames().arrays("rdispls"))
+	return c.alltoall(&k, sendbuf == recvbuf, &sent, &received)
+}
+
+func (c *Comm) alltoall(k *collectiveCheck, sameBase bool, sent, received *coll.Blocks) error {
+	if sameBase && k.err == nil && c.remote == nil && c.identicalBlocks(sent, received) {
+		k.aliased("sendbuf")
+	}
+	if k.err != nil {
+		return k.err
+	}
+	return c.team.Alltoall(sent, received)
+}
+
+// identicalBlocks reports whether a and b describe the same data, and some.
+func (c *Comm) identicalBlocks(a, b *coll.Blocks) bool {
+	bytes := 0
+	for rank := range c.Size() {
+		if a.At(rank) != b.At(rank) {
+			return false
+		}
+		bytes += a.At(rank).Size()
+	}
+	return bytes > 0
+}
