@@ -40,6 +40,8 @@ const (
 	Unused Kind = iota
 	Send
 	Receive
+	// Message is no request, but a message that came before its receive.
+	Message
 	// Composite requests belong to a layer above the device, which completes them.
 	Composite
 )
@@ -66,18 +68,19 @@ const (
 	// Detached requests are freed when done; nobody will wait for them.
 	Detached Flags = 1 << iota
 	Cancelled
-	Synchronous
 	// Unconfirmed is a synchronous send whose match has not been reported.
 	Unconfirmed
+	// Offered is a message whose data stays with the sender until it matches.
+	Offered
 )
 
 // Request is an operation in flight. Once a receive has matched, its Key is the message's.
 type Request struct {
 	Entry
+	Total    int      // the length of the message
 	Addr     mem.Addr // the data, unless Extra names a layout
-	Size     int      // bytes to send, or room to receive into
-	Total    int      // the length of the message, as far as it is transferred
-	Moved    int      // how much of it has been
+	Size     int      // the room at Addr
+	Moved    int      // how much has been transferred
 	Remote   mem.Addr // the other side's data, if it is contiguous
 	RemoteID ID       // the other side's request
 	Peer     int32
@@ -88,5 +91,9 @@ type Request struct {
 	Flags    Flags
 	Failure  errs.Class
 }
+
+// InlineBytes is the longest message that is kept in its own record, in the
+// place of the fields from Addr to Remote.
+const InlineBytes = 32
 
 const _ = uint(mem.RecordBytes - unsafe.Sizeof(Request{}))

@@ -1,0 +1,174 @@
+package ch3
+
+import (
+	"gompi/impl/mem"
+	"gompi/impl/request"
+)
+
+// framesPerTurn bounds one peer's streams, so that a long one starves nobody.
+const framesPerTurn = 16
+
+// tell sends a control packet. It is never refused and never waits.
+func (d *Device) tell(p *peer, control packet) {
+	if d.connect(p) && (len(p.controls) != 0 || !put(p, &control)) {
+		p.controls = append(p.controls, control)
+		d.backlog(p)
+	}
+}
+
+// put sends a packet without payload, if there is room.
+func put(p *peer, control *packet) bool {
+	frame := p.link.Reserve(packetBytes)
+	if frame == 0 {
+		return false
+	}
+	*mem.At[packet](frame) = *control
+	p.link.Commit(packetBytes)
+	return true
+}
+
+func (p *peer) hasQueued() bool {
+	return len(p.controls) != 0 || p.envelopes.head != request.Null || p.streams.head != request.Null
+}
+
+// flush sends what fits now, and leaves the rest to progress.
+func (d *Device) flush(p *peer) {
+	if d.pump(p); p.hasQueued() {
+		d.backlog(p)
+	}
+}
+
+func (d *Device) backlog(p *peer) {
+	if !p.backlogged {
+		p.backlogged = true
+		d.backlogged = append(d.backlogged, p)
+		d.noteBacklog()
+	}
+}
+
+func (d *Device) noteBacklog() {
+	d.engine.Backlog = 1
+	d.wakeWaiters()
+}
+
+func (d *Device) pumpBacklog() (moved bool) {
+	waiting := d.backlogged[:0]
+	for _, p := range d.backlogged {
+		moved = d.pump(p) || moved
+		if p.backlogged = p.hasQueued(); p.backlogged {
+			waiting = append(waiting, p)
+		}
+	}
+	d.backlogged = waiting
+	return moved
+}
+
+// pump sends a peer's queued frames until its link is full.
+func (d *Device) pump(p *peer) (moved bool) {
+	for ; p.controlsSent < len(p.controls); p.controlsSent++ {
+		if !put(p, &p.controls[p.controlsSent]) {
+			return moved
+		}
+		moved = true
+	}
+	p.controls, p.controlsSent = p.controls[:0], 0
+	for p.envelopes.head != request.Null {
+		if !d.emitEnvelope(p) {
+			return moved
+		}
+		moved = true
+	}
+	for turn := 0; turn < framesPerTurn && p.streams.head != request.Null && d.emitData(p); turn++ {
+		moved = true
+	}
+	return moved
+}
+
+// emitEnvelope sends the next frame of the oldest queued send. An eager message
+// stays at the head until its last frame, so its parts need no address.
+func (d *Device) emitEnvelope(p *peer) bool {
+	id := p.envelopes.head
+	r := d.Request(id)
+	if r.State == request.Moving {
+		if !d.emitPart(p, r, &packet{Header: Header{Kind: more}}) {
+			return false
+		}
+	} else if !d.mayBeEager(p, r.Total) {
+		return d.emitOffer(p, id, r)
+	} else if !d.beginEager(p, id, r) {
+		return false
+	}
+	if r.Moved == r.Total {
+		d.pop(&p.envelopes)
+		if r.Flags&request.Unconfirmed == 0 {
+			d.complete(id, r)
+		}
+	}
+	return true
+}
+
+func (p *peer) number(r *request.Request) {
+	p.Sent++
+	r.Sequence, r.State = p.Sent, request.Moving
+}
+
+func (d *Device) emitOffer(p *peer, id request.ID, r *request.Request) bool {
+	if !put(p, &packet{Header: Header{offer, id, r.Key}, Size: r.Total, Addr: r.Addr}) {
+		return false
+	}
+	p.number(r)
+	r.Flags |= request.Offered
+	d.pop(&p.envelopes)
+	return true
+}
+
+func (d *Device) beginEager(p *peer, id request.ID, r *request.Request) bool {
+	header := Header{Kind: first, Key: r.Key}
+	if r.Flags&request.Unconfirmed != 0 {
+		header.Request = id
+	}
+	if fitsWhole(p.link, r.Total) {
+		frame := p.link.Reserve(headerBytes + r.Total)
+		if frame == 0 {
+			return false
+		}
+		header.Kind = Whole
+		*mem.At[Header](frame) = header
+		d.load(r, frame.Plus(headerBytes), r.Total)
+		p.link.Commit(headerBytes + r.Total)
+	} else if !d.emitPart(p, r, &packet{Header: header, Size: r.Total}) {
+		return false
+	}
+	p.number(r)
+	p.Spent += r.Total
+	return true
+}
+
+func (d *Device) emitData(p *peer) bool {
+	id := p.streams.head
+	r := d.Request(id)
+	if !d.emitPart(p, r, &packet{Header: Header{Kind: data, Request: r.RemoteID}}) {
+		return false
+	}
+	if r.Moved == r.Total {
+		d.complete(d.pop(&p.streams), r)
+	}
+	return true
+}
+
+// partBytes makes parts small enough that copying in and out overlap, and
+// large enough that their cost does not count.
+func partBytes(total int) int { return max(WholeLimit, total/8&^4095) }
+
+// emitPart sends head, followed by the next part of a send's data.
+func (d *Device) emitPart(p *peer, r *request.Request, head *packet) bool {
+	n := min(r.Total-r.Moved, partBytes(r.Total), p.link.MaxFrame()-packetBytes)
+	frame := p.link.Reserve(packetBytes + n)
+	if frame == 0 {
+		return false
+	}
+	d.load(r, frame.Plus(packetBytes), n)
+	*mem.At[packet](frame) = *head
+	p.link.Commit(packetBytes + n)
+	return true
+}

@@ -1,0 +1,63 @@
+package ch3
+
+import (
+	"unsafe"
+
+	"gompi/impl/mem"
+	"gompi/impl/request"
+)
+
+// PacketKind says what a frame is.
+type PacketKind uint32
+
+// The first three kinds are envelopes: they are matched, in the order sent.
+const (
+	// Whole is a Header and all of a message.
+	Whole PacketKind = iota + 1
+	// first begins an eager message of Size bytes; more frames follow it.
+	first
+	// offer announces a message of Size bytes, at Addr if it is contiguous.
+	offer
+
+	// more continues the sender's latest eager message.
+	more
+	// taken tells the send Request that it is over, or has matched if it was eager.
+	taken
+	// clear asks the send Request to stream Size bytes to the receive Reply.
+	clearToSend
+	// data is the next part of that stream, for the receive Request.
+	data
+	// help invites the send Request to write Size bytes from Offset on to Addr.
+	help
+	// helped tells the receive Request that they are written, if Size is not 0.
+	helped
+	// credit gives back Size bytes of credit.
+	credit
+)
+
+// Header starts every frame. With a ring's prefix it fills half a cache line,
+// which leaves 32 bytes for a message to travel in that same line.
+type Header struct {
+	Kind PacketKind
+	// Request, in an envelope, is the send that wants to hear of the match, if any.
+	Request request.ID
+	Key     request.Key
+}
+
+// packet starts every frame but a Whole one. Payload after it is line-aligned.
+type packet struct {
+	Header
+	Size   int
+	Addr   mem.Addr
+	Offset int
+	Reply  request.ID
+	_      uint32
+}
+
+// ticket is where a help packet, which has no key, keeps its ticket.
+func (p *packet) ticket() *uint64 { return &p.Key.Context }
+
+const (
+	headerBytes = int(unsafe.Sizeof(Header{}))
+	packetBytes = int(unsafe.Sizeof(packet{}))
+)

@@ -1,0 +1,149 @@
+package ch3
+
+import (
+	"gompi/impl/ch3/channel"
+	"gompi/impl/mem"
+	"gompi/impl/request"
+)
+
+// A rendezvous starts with an offer. Once that matches, the receiver reads the
+// data out of the sender's memory if both sides are contiguous and the channel
+// can. Otherwise the sender streams it through the link.
+
+// helpFrom is the size from which two cores copy faster than one.
+const helpFrom = 32 << 10
+
+func (d *Device) arriveOffer(from *peer, p *packet) bool {
+	from.Received++
+	id := d.takePosted(p.Key)
+	if id == request.Null {
+		_, m := d.keep(from, p.Key, p.Size)
+		m.Flags, m.RemoteID, m.Remote = request.Offered, p.Request, p.Addr
+		return false
+	}
+	r := d.Request(id)
+	bind(r, from, p.Key, p.Size)
+	d.acceptOffer(id, r, from, p.Request, p.Addr)
+	return true
+}
+
+// wanted is how much of its message a receive has room for.
+func wanted(r *request.Request) int { return min(r.Total, r.Size) }
+
+func (d *Device) acceptOffer(id request.ID, r *request.Request, from *peer, sendID request.ID, remote mem.Addr) {
+	r.RemoteID, r.Remote = sendID, remote
+	if !d.connect(from) {
+		if r.State != request.Done && r.Kind != request.Unused {
+			d.abandon(id, r)
+		}
+		return
+	}
+	switch {
+	case wanted(r) == 0:
+		d.finishPull(from, id, r)
+	case remote != 0 && r.Extra == 0 && d.bulkTo(from) != nil:
+		// Not at once: MPI_Irecv should return, and the caller's own sends go first.
+		d.push(&d.pulls, id)
+		d.noteBacklog()
+	default:
+		d.askForStream(from, id, r)
+	}
+}
+
+func (d *Device) askForStream(from *peer, id request.ID, r *request.Request) {
+	d.tell(from, packet{Header: Header{Kind: clearToSend, Request: r.RemoteID}, Reply: id, Size: wanted(r)})
+}
+
+func (d *Device) startStream(to *peer, p *packet) {
+	r := d.Request(p.Request)
+	r.RemoteID, r.Total = p.Reply, p.Size
+	d.push(&to.streams, p.Request)
+	d.flush(to)
+}
+
+func (d *Device) arriveData(id request.ID, body mem.Addr, n int) bool {
+	r := d.Request(id)
+	if d.store(r, body, n); r.Moved < wanted(r) {
+		return false
+	}
+	d.complete(id, r)
+	return true
+}
+
+// pull reads a message. Its sender is invited to write the second half
+// meanwhile; if it is busy elsewhere, the invitation is withdrawn.
+func (d *Device) pull(id request.ID) {
+	r := d.Request(id)
+	from, size := d.peers[r.Peer], wanted(r)
+	own, ticket := d.askForHelp(from, id, r)
+	err := from.bulk.Read(r.Addr, r.Remote, own)
+	if own < size {
+		if !from.bulk.Withdraw(ticket) {
+			if err == nil {
+				r.Moved = own
+			}
+			return
+		}
+		if err == nil {
+			err = from.bulk.Read(r.Addr.Plus(own), r.Remote.Plus(own), size-own)
+		}
+	}
+	if err != nil {
+		// The kernel cannot reach some kinds of memory that the sender itself can.
+		d.askForStream(from, id, r)
+		return
+	}
+	d.finishPull(from, id, r)
+}
+
+// askForHelp returns how many bytes are left for the receiver itself.
+func (d *Device) askForHelp(from *peer, id request.ID, r *request.Request) (own int, ticket uint64) {
+	size := wanted(r)
+	if size < helpFrom || d.patience.crowded {
+		return size, 0
+	}
+	own, ticket = int((r.Addr.Plus(size/2)&^4095)-r.Addr), from.bulk.Issue()
+	invitation := packet{Header: Header{Kind: help, Request: r.RemoteID}, Reply: id, Addr: r.Addr, Offset: own, Size: size - own}
+	*invitation.ticket() = ticket
+	if !put(from, &invitation) {
+		from.bulk.Withdraw(ticket)
+		return size, 0
+	}
+	return own, ticket
+}
+
+func (d *Device) lendAHand(to *peer, p *packet) {
+	bulk := d.bulkTo(to)
+	if bulk == nil || !bulk.Accept(*p.ticket()) {
+		return
+	}
+	done := packet{Header: Header{Kind: helped, Request: p.Reply}}
+	if bulk.Write(d.Request(p.Request).Addr.Plus(p.Offset), p.Addr.Plus(p.Offset), p.Size) == nil {
+		done.Size = p.Size
+	}
+	d.tell(to, done)
+}
+
+func (d *Device) arriveHelped(from *peer, p *packet) {
+	r := d.Request(p.Request)
+	if r.Moved+p.Size == wanted(r) {
+		d.finishPull(from, p.Request, r)
+		return
+	}
+	r.Moved = 0
+	d.askForStream(from, p.Request, r)
+}
+
+func (d *Device) finishPull(from *peer, id request.ID, r *request.Request) {
+	d.tell(from, packet{Header: Header{Kind: taken, Request: r.RemoteID}})
+	d.complete(id, r)
+}
+
+func (d *Device) dropPulls(from channel.Peer) {
+	all := d.pulls
+	for d.pulls = (queue{}); all.head != request.Null; {
+		if id := d.pop(&all); d.Request(id).Peer != from {
+			d.push(&d.pulls, id)
+		}
+	}
+}

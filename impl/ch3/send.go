@@ -1,0 +1,141 @@
+package ch3
+
+import (
+	"gompi/impl/ch3/channel"
+	"gompi/impl/datatype"
+	"gompi/impl/mem"
+	"gompi/impl/request"
+)
+
+// Mode says when a send may complete.
+type Mode uint8
+
+// The send modes that the device tells apart.
+const (
+	// Standard completes once the buffer may be reused.
+	Standard Mode = iota
+	// Synchronous also waits for the matching receive.
+	Synchronous
+)
+
+func (c *Context) key(source, tag int) request.Key {
+	return request.Key{Context: c.ID, Source: int32(source), Tag: int32(tag)}
+}
+
+// Send sends a message and waits until the buffer may be reused.
+func (d *Device) Send(c *Context, buf datatype.Buffer, dest, tag int, mode Mode) error {
+	if dest == request.ProcNull {
+		return nil
+	}
+	p, key := d.peer(channel.Peer(c.Peers.Proc(dest))), c.key(c.Rank, tag)
+	if mode == Standard && d.sendWhole(p, key, buf) {
+		return nil
+	}
+	id, r := d.NewRequest(request.Send, key)
+	d.startSend(p, id, r, buf, mode)
+	return d.Wait(id).Err
+}
+
+// Isend starts a send. It never waits.
+func (d *Device) Isend(c *Context, buf datatype.Buffer, dest, tag int, mode Mode) request.ID {
+	id, r := d.NewRequest(request.Send, c.key(c.Rank, tag))
+	if dest == request.ProcNull {
+		return id
+	}
+	p := d.peer(channel.Peer(c.Peers.Proc(dest)))
+	if mode == Standard && d.sendWhole(p, r.Key, buf) {
+		r.Peer, r.Sequence = p.id, p.Sent
+	} else {
+		d.startSend(p, id, r, buf, mode)
+	}
+	return id
+}
+
+// WholeLimit is the longest message that travels as one frame. Longer ones go
+// in parts, so that the receiver copies one while the sender copies the next.
+const WholeLimit = 4 << 10
+
+// mayBeEager reports whether a message may be sent before its receive is posted.
+func (d *Device) mayBeEager(p *peer, size int) bool {
+	return size <= d.engine.EagerLimit && p.Spent+size <= d.engine.Credit
+}
+
+// sendWhole is the short way for a small message with nothing in front of it.
+func (d *Device) sendWhole(p *peer, key request.Key, buf datatype.Buffer) bool {
+	size, link := buf.Size(), p.link
+	if link == nil || p.envelopes.head != request.Null || !d.mayBeEager(p, size) || !fitsWhole(link, size) {
+		return false
+	}
+	frame := link.Reserve(headerBytes + size)
+	if frame == 0 {
+		return false
+	}
+	payload := frame.Plus(headerBytes).Bytes(size)
+	if addr, contiguous := buf.Contiguous(); contiguous {
+		copy(payload, addr.Bytes(size))
+	} else {
+		buf.Pack(payload, 0)
+	}
+	*mem.At[Header](frame) = Header{Kind: Whole, Key: key}
+	link.Commit(headerBytes + size)
+	p.Spent += size
+	p.Sent++
+	if p.Outlet == 0 {
+		p.Outlet = link.Outlet()
+	}
+	return true
+}
+
+func fitsWhole(link channel.Link, size int) bool {
+	return size <= WholeLimit && headerBytes+size <= link.MaxFrame()
+}
+
+func (d *Device) startSend(p *peer, id request.ID, r *request.Request, buf datatype.Buffer, mode Mode) {
+	d.attach(r, buf)
+	r.Total = r.Size
+	if r.Total <= d.engine.EagerLimit && !d.mayBeEager(p, r.Total) {
+		d.Poll() // credit may be waiting unread
+	}
+	r.Peer, r.State = p.id, request.Queued
+	if mode == Synchronous {
+		r.Flags |= request.Unconfirmed
+	}
+	switch {
+	case p.id == d.self:
+		d.sendToSelf(p, id, r)
+	case d.connect(p):
+		p.Outlet = 0
+		d.push(&p.envelopes, id)
+		d.flush(p)
+	default:
+		d.abandon(id, r)
+	}
+}
+
+// sendToSelf needs no channel: the message is copied, or waits where it is.
+func (d *Device) sendToSelf(self *peer, id request.ID, r *request.Request) {
+	self.Sent++
+	self.Received++
+	r.Sequence, r.State = self.Sent, request.Moving
+	if receiveID := d.takePosted(r.Key); receiveID != request.Null {
+		receive := d.Request(receiveID)
+		bind(receive, self, r.Key, r.Total)
+		d.copyFromSelf(receiveID, receive, id)
+		return
+	}
+	_, m := d.keep(self, r.Key, r.Total)
+	if r.Flags&request.Unconfirmed != 0 || !d.mayBeEager(self, r.Total) {
+		m.Flags, m.RemoteID = request.Offered, id
+		return
+	}
+	self.Spent += r.Total
+	d.load(r, d.makeRoom(m), r.Total)
+	d.complete(id, r)
+}
+
+func (d *Device) copyFromSelf(id request.ID, r *request.Request, sendID request.ID) {
+	send := d.Request(sendID)
+	datatype.Copy(d.buffer(r), d.buffer(send))
+	d.complete(sendID, send)
+	d.complete(id, r)
+}

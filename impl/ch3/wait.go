@@ -1,0 +1,186 @@
+package ch3
+
+import (
+	"math"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"gompi/impl/cores"
+	"gompi/impl/futex"
+	"gompi/impl/param"
+	"gompi/impl/request"
+)
+
+// patience says how a thread waits: it spins, then yields, then sleeps.
+type patience struct {
+	crowded  bool
+	spins    int
+	yieldFor time.Duration
+	yield    func()
+}
+
+const (
+	// About 50 µs. A yield with nobody to yield to still delays a message by 0.3 µs.
+	spinsWithOwnCore = 2000
+	// Waking from sleep takes some 50 µs, which is small against this.
+	yieldWithOwnCore = 10 * time.Millisecond
+	// Ranks that yield look busy, which keeps the kernel from moving work to their core.
+	yieldWhenCrowded = 500 * time.Microsecond
+
+	// A channel may miss a frame that races with arming, so the first sleep is short.
+	firstSleep = time.Millisecond
+	laterSleep = time.Second
+)
+
+func newPatience(setting string, crowded bool, yield func()) patience {
+	p := patience{crowded: crowded, yieldFor: yieldWithOwnCore, yield: yield}
+	if p.yield == nil {
+		p.yield = futex.Yield
+	}
+	switch {
+	case setting == "sleep":
+		p.yieldFor = 0
+	case setting == "spin" || setting == "auto" && !crowded:
+		p.spins = spinsWithOwnCore
+	case setting == "auto":
+		p.yieldFor = yieldWhenCrowded
+	}
+	return p
+}
+
+// hostCores returns how many cores the ranks of this host share. A launcher
+// that binds ranks narrows their affinity but not its own.
+func hostCores(settings *param.Settings) int {
+	if settings.HostCores > 0 {
+		return settings.HostCores
+	}
+	count := len(cores.Allowed())
+	var launcher unix.CPUSet
+	if unix.SchedGetaffinity(os.Getppid(), &launcher) == nil {
+		count = max(count, launcher.Count())
+	}
+	if quota, limited := cores.Quota(); limited {
+		count = min(count, int(math.Ceil(quota)))
+	}
+	return count
+}
+
+// Poll does whatever can be done without waiting.
+func (d *Device) Poll() { d.progress(true) }
+
+func (d *Device) progress(greedy bool) (moved bool) {
+	d.greedy = greedy
+	moved = d.channel.Poll()
+	if d.engine.Backlog == 0 {
+		return moved
+	}
+	moved = d.pumpBacklog() || moved
+	for d.pulls.head != request.Null {
+		d.pull(d.pop(&d.pulls))
+		if moved = true; !greedy {
+			break
+		}
+	}
+	if len(d.backlogged) == 0 && d.pulls.head == request.Null {
+		d.engine.Backlog = 0
+	}
+	return moved
+}
+
+// Wait waits for a request, frees it and returns its status.
+func (d *Device) Wait(id request.ID) request.Status {
+	r := d.Request(id)
+	for w := (Waiter{}); r.State != request.Done; {
+		d.Advance(&w)
+	}
+	status := d.Status(id)
+	d.free(id, r)
+	return status
+}
+
+// Waiter is the state of one wait. It starts as the zero value.
+type Waiter struct {
+	idle       int
+	yieldSince time.Time
+	tired      bool
+	token      uint32
+}
+
+// Advance is one turn of a wait: the caller repeats it until its condition
+// holds. It may let go of the Owner for a while.
+func (d *Device) Advance(w *Waiter) {
+	if d.progress(false) {
+		w.idle = 0
+		return
+	}
+	w.idle++
+	// A thread that spins beside other threads in MPI may hold up their core.
+	if w.idle <= d.patience.spins && d.engine.Waiters == 0 && !d.config.Owner.wanted() {
+		futex.Pause()
+		return
+	}
+	d.rest(w)
+}
+
+func (d *Device) rest(w *Waiter) {
+	// The clock is read only now and then, and not at all in a short wait.
+	const yieldsPerLook = 8
+	yields := w.idle - d.patience.spins
+	if yields == yieldsPerLook {
+		w.yieldSince, w.tired = time.Now(), false
+	} else if yields > yieldsPerLook && yields%yieldsPerLook == 0 {
+		w.tired = time.Since(w.yieldSince) > d.patience.yieldFor
+	}
+	if d.patience.yieldFor == 0 || yields > yieldsPerLook && w.tired {
+		d.sleep(w)
+		return
+	}
+	d.stepAside()
+	d.patience.yield()
+	d.stepBack()
+}
+
+func (d *Device) sleep(w *Waiter) {
+	token := d.channel.Arm()
+	if d.progress(false) {
+		w.idle = 0
+		return
+	}
+	timeout := firstSleep
+	if token == w.token {
+		timeout = laterSleep
+	}
+	w.token = token
+	d.stepAside()
+	d.channel.Sleep(token, timeout)
+	d.stepBack()
+}
+
+func (d *Device) stepAside() {
+	d.engine.Waiters++
+	d.config.Owner.Unlock()
+}
+
+func (d *Device) stepBack() {
+	d.config.Owner.Lock()
+	d.engine.Waiters--
+}
+
+// wakeWaiters makes other threads look again at what they wait for.
+func (d *Device) wakeWaiters() {
+	if d.engine.Waiters != 0 {
+		d.channel.Wake()
+	}
+}
+
+// Idle follows a test that found nothing. A program that tests in a loop is
+// waiting, and must not keep the rank that it waits for off the core.
+func (d *Device) Idle() {
+	if d.patience.spins == 0 || d.engine.Waiters != 0 || d.config.Owner.wanted() {
+		d.stepAside()
+		d.patience.yield()
+		d.stepBack()
+	}
+}
