@@ -44,10 +44,12 @@ func minimum[T number](left, right, out mem.Addr, n int) {
 	}
 }
 
+func isNaN[T number](v T) bool { return v != v }
+
 // unlessNaN returns a, or b if b is a NaN. Given two NaNs the processor keeps
 // the first, and the compiler may order them either way; this settles it.
 func unlessNaN[T number](a, b T) T {
-	if b != b { //nolint:staticcheck,gocritic // the test for a NaN
+	if isNaN(b) {
 		return b
 	}
 	return a
@@ -70,13 +72,21 @@ func product[T number](left, right, out mem.Addr, n int) {
 func complexSum[T float](left, right, out mem.Addr, n int) { sum[T](left, right, out, 2*n) }
 
 // complexProduct rounds each product by a conversion, which forbids the
-// compiler to fuse it with the addition.
+// compiler to fuse it with the addition. C has more rules for a NaN result,
+// which the software arithmetic knows.
 func complexProduct[T float](left, right, out mem.Addr, n int) {
 	l, r, o := operands[struct{ re, im T }](left, right, out, n)
 	for i, a := range l {
 		b := r[i]
-		o[i].re = T(b.re*a.re) - T(b.im*a.im)
-		o[i].im = T(b.im*a.re) + T(b.re*a.im)
+		re, im := T(b.re*a.re)-T(b.im*a.im), T(b.re*a.im)+T(b.im*a.re)
+		switch at := i * int(unsafe.Sizeof(a)); {
+		case !isNaN(re) || !isNaN(im):
+			o[i].re, o[i].im = re, im
+		case unsafe.Sizeof(re) == 4:
+			binary32.complexProduct(left.Plus(at), right.Plus(at), out.Plus(at), 1)
+		default:
+			binary64.complexProduct(left.Plus(at), right.Plus(at), out.Plus(at), 1)
+		}
 	}
 }
 
