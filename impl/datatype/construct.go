@@ -102,6 +102,8 @@ func Struct(blocklengths, displacements []int, types []*Type) (*Type, error) {
 	}
 	var b builder
 	var lower, upper interval
+	var previous *Type
+	mixed := false
 	for i, old := range types {
 		switch disp := displacements[i]; old {
 		case nil:
@@ -112,9 +114,12 @@ func Struct(blocklengths, displacements []int, types []*Type) (*Type, error) {
 			upper.include(disp, disp)
 		default:
 			b.add(disp, 1, 0, blocklengths[i], old)
+			mixed, previous = mixed || previous != nil && previous != old, old
 		}
 	}
-	b.pad()
+	if mixed { // MPICH takes a struct of one type for an hindexed type
+		b.pad()
+	}
 	if lower.set {
 		b.bounds.lo = lower.lo
 	}

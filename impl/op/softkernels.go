@@ -10,6 +10,11 @@ func (e *encoding) complexKernels() kernels {
 	return kernels{codeSum: e.complexSum, codeProd: e.complexProduct}
 }
 
+// fortranComplexKernels serves the complex types that C lacks.
+func (e *encoding) fortranComplexKernels() kernels {
+	return kernels{codeSum: e.complexSum, codeProd: e.plainComplexProduct}
+}
+
 func (e *encoding) pairKernels() kernels {
 	return kernels{codeMaxloc: e.location(true), codeMinloc: e.location(false)}
 }
@@ -66,13 +71,21 @@ func (e *encoding) location(highest bool) kernel {
 func (e *encoding) complexSum(left, right, out mem.Addr, n int) { e.sum(left, right, out, 2*n) }
 
 func (e *encoding) complexProduct(left, right, out mem.Addr, n int) {
+	for re, im := 0, e.bytes; n > 0; re, im, n = re+2*e.bytes, im+2*e.bytes, n-1 {
+		x, y := e.multiply(e.read(right.Plus(re)), e.read(right.Plus(im)), e.read(left.Plus(re)), e.read(left.Plus(im)))
+		e.write(out.Plus(re), x)
+		e.write(out.Plus(im), y)
+	}
+}
+
+// plainComplexProduct is the usual formula, whatever it gives for infinities.
+func (e *encoding) plainComplexProduct(left, right, out mem.Addr, n int) {
 	working := e
 	if e == binary16 {
 		working = binary32 // C evaluates _Float16 expressions in float
 	}
-	for re := 0; re < 2*n*e.bytes; re += 2 * e.bytes {
-		im := re + e.bytes
-		x, y := working.multiply(e.read(right.Plus(re)), e.read(right.Plus(im)), e.read(left.Plus(re)), e.read(left.Plus(im)))
+	for re, im := 0, e.bytes; n > 0; re, im, n = re+2*e.bytes, im+2*e.bytes, n-1 {
+		x, y, _ := working.crossMultiply(e.read(right.Plus(re)), e.read(right.Plus(im)), e.read(left.Plus(re)), e.read(left.Plus(im)))
 		e.write(out.Plus(re), x)
 		e.write(out.Plus(im), y)
 	}
