@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fortran_support.h"
+
 void *gompi_fortran_allocate(size_t count, size_t size)
 {
     void *memory = calloc(count > 0 ? count : 1, size);
@@ -46,9 +48,5 @@ MPI_Aint *gompi_fortran_widen(const MPI_Fint *values, int count)
 int gompi_fortran_narrow(MPI_Fint *result, MPI_Aint value, const char *function, const char *argument)
 {
     *result = (MPI_Fint)value;
-    if (*result == value)
-        return MPI_SUCCESS;
-    fprintf(stderr, "gompi: %s: %s is %ld, which does not fit an INTEGER\n", function, argument, value);
-    PMPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_ARG);
-    return MPI_ERR_ARG;
+    return *result == value ? MPI_SUCCESS : gompi_fortran_overflow(function, argument, value);
 }

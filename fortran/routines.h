@@ -70,19 +70,19 @@ ROUTINE(void, mpix_isend_enqueue, MPIX_ISEND_ENQUEUE, void *buf, MPI_Fint *count
     *ierror = CALL(MPIX_Isend_enqueue)(c_buffer(buf), *count, *datatype, *dest, *tag, *comm, request);
 }
 
-ROUTINE(int, mpix_query_cuda_support, MPIX_QUERY_CUDA_SUPPORT, void)
+ROUTINE(void, mpix_query_cuda_support, MPIX_QUERY_CUDA_SUPPORT, MPI_Fint *ierror)
 {
-    return CALL(MPIX_Query_cuda_support)();
+    *ierror = CALL(MPIX_Query_cuda_support)();
 }
 
-ROUTINE(int, mpix_query_hip_support, MPIX_QUERY_HIP_SUPPORT, void)
+ROUTINE(void, mpix_query_hip_support, MPIX_QUERY_HIP_SUPPORT, MPI_Fint *ierror)
 {
-    return CALL(MPIX_Query_hip_support)();
+    *ierror = CALL(MPIX_Query_hip_support)();
 }
 
-ROUTINE(int, mpix_query_ze_support, MPIX_QUERY_ZE_SUPPORT, void)
+ROUTINE(void, mpix_query_ze_support, MPIX_QUERY_ZE_SUPPORT, MPI_Fint *ierror)
 {
-    return CALL(MPIX_Query_ze_support)();
+    *ierror = CALL(MPIX_Query_ze_support)();
 }
 
 ROUTINE(void, mpix_recv_enqueue, MPIX_RECV_ENQUEUE, void *buf, MPI_Fint *count, MPI_Fint *datatype, MPI_Fint *source, MPI_Fint *tag, MPI_Fint *comm, MPI_Fint *status, MPI_Fint *ierror)
@@ -90,9 +90,9 @@ ROUTINE(void, mpix_recv_enqueue, MPIX_RECV_ENQUEUE, void *buf, MPI_Fint *count, 
     *ierror = CALL(MPIX_Recv_enqueue)(c_buffer(buf), *count, *datatype, *source, *tag, *comm, c_status(status));
 }
 
-ROUTINE(int, mpix_request_is_complete, MPIX_REQUEST_IS_COMPLETE, MPI_Fint *request)
+ROUTINE(void, mpix_request_is_complete, MPIX_REQUEST_IS_COMPLETE, MPI_Fint *request, MPI_Fint *ierror)
 {
-    return CALL(MPIX_Request_is_complete)(*request);
+    *ierror = CALL(MPIX_Request_is_complete)(*request);
 }
 
 ROUTINE(void, mpix_send_enqueue, MPIX_SEND_ENQUEUE, void *buf, MPI_Fint *count, MPI_Fint *datatype, MPI_Fint *dest, MPI_Fint *tag, MPI_Fint *comm, MPI_Fint *ierror)

@@ -115,6 +115,11 @@ func unsupported(function string, comm int) error {
 	return namedError{function, &impl.CommError{Comm: comms.get(int32(comm)), Err: err}}
 }
 
+func fortranOverflow(function, argument string, value int) error {
+	return namedError{function, errs.Invalid(errs.Other, argument, value,
+		"must fit an INTEGER; MPI_GET_ADDRESS and MPI_TYPE_GET_EXTENT have no such limit")}
+}
+
 // culprit returns the communicator whose handler gets err, or nil if there is none.
 func (c *call) culprit(err error) *impl.Comm {
 	e, _ := errors.AsType[*impl.CommError](err)

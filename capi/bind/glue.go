@@ -210,6 +210,7 @@ var functions = [...]function{
 	{callgompifortrancommcreatekeyval, "MPI_Comm_create_keyval", false},
 	{callgompifortrancommgetattr, "MPI_Comm_get_attr", false},
 	{callgompifortrancommsetattr, "MPI_Comm_set_attr", false},
+	{callgompifortranoverflow, "gompi_fortran_overflow", true},
 	{callgompifortrantypecreatekeyval, "MPI_Type_create_keyval", false},
 	{callgompifortrantypegetattr, "MPI_Type_get_attr", false},
 	{callgompifortrantypesetattr, "MPI_Type_set_attr", false},
@@ -3032,6 +3033,17 @@ func callgompifortrancommsetattr(c *call) (err error) {
 		return c.err
 	}
 	err = comm.SetAttr(keyval.Keyval, value, fortranLanguage(width))
+	return err
+}
+
+func callgompifortranoverflow(c *call) (err error) {
+	function := c.string(0, "function")
+	argument := c.string(1, "argument")
+	value := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = fortranOverflow(function, argument, value)
 	return err
 }
 

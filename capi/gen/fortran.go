@@ -56,10 +56,16 @@ func newFortranRoutine(f *spec.Function) *fortranRoutine {
 	for _, p := range f.CParams(false) {
 		r.add(p)
 	}
-	if f.Returns == nil {
+	if !isFortranFunction(f) {
 		r.params = append(r.params, "MPI_Fint *ierror")
 	}
 	return r
+}
+
+// isFortranFunction is false for a subroutine. As in MPICH, an extension that
+// returns a value in C is a subroutine that stores it in place of ierror.
+func isFortranFunction(f *spec.Function) bool {
+	return f.Returns != nil && !f.Extension
 }
 
 func (r *fortranRoutine) write(b *strings.Builder, name string) {
@@ -68,7 +74,7 @@ func (r *fortranRoutine) write(b *strings.Builder, name string) {
 		params = "void"
 	}
 	result, use := "void", "*ierror ="
-	if r.function.Returns != nil {
+	if isFortranFunction(r.function) {
 		result, use = r.function.CReturn(), "return"
 	}
 	call := fmt.Sprintf("%s CALL(%s)(%s);", use, r.function.Name, strings.Join(r.args, ", "))

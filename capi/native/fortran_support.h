@@ -27,6 +27,9 @@ int gompi_fortran_comm_create_keyval(gompi_fortran_procedure *copy_fn, gompi_for
 int gompi_fortran_type_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn,
                                      int *keyval, MPI_Aint extra_state);
 
+/* Reports that value, a result of one of the MPI-1 routines, does not fit an INTEGER. */
+int gompi_fortran_overflow(const char *function, const char *argument, MPI_Aint value);
+
 /* Reduction functions and communicator error handlers need no entry point.
  * Handles are integers, so Fortran's take the same arguments as C's: pass them
  * to MPI_Op_create and MPI_Comm_create_errhandler. */

@@ -266,10 +266,11 @@ enum {
     GOMPI_CALL_gompi_fortran_comm_create_keyval = 392,
     GOMPI_CALL_gompi_fortran_comm_get_attr = 394,
     GOMPI_CALL_gompi_fortran_comm_set_attr = 396,
-    GOMPI_CALL_gompi_fortran_type_create_keyval = 398,
-    GOMPI_CALL_gompi_fortran_type_get_attr = 400,
-    GOMPI_CALL_gompi_fortran_type_set_attr = 402,
-    GOMPI_CALL_gompi_unsupported = 404,
+    GOMPI_CALL_gompi_fortran_overflow = 398,
+    GOMPI_CALL_gompi_fortran_type_create_keyval = 400,
+    GOMPI_CALL_gompi_fortran_type_get_attr = 402,
+    GOMPI_CALL_gompi_fortran_type_set_attr = 404,
+    GOMPI_CALL_gompi_unsupported = 406,
 };
 
 int MPII_Errhandler_set_cxx(MPI_Errhandler errhandler, void *proxy);

@@ -2226,6 +2226,12 @@ int gompi_fortran_comm_set_attr(MPI_Comm comm, int keyval, MPI_Aint value, int w
     return gompi_cross(GOMPI_CALL_gompi_fortran_comm_set_attr, words);
 }
 
+int gompi_fortran_overflow(const char *function, const char *argument, MPI_Aint value)
+{
+    const gompi_word words[] = {(gompi_word)function, (gompi_word)argument, (gompi_word)value};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_overflow, words);
+}
+
 int gompi_fortran_type_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn, int *keyval, MPI_Aint extra_state)
 {
     const gompi_word words[] = {(gompi_word)copy_fn, (gompi_word)delete_fn, (gompi_word)keyval, (gompi_word)extra_state};
