@@ -1,0 +1,5 @@
+// Package abi holds gompi's headers and library to MPICH's binary interface.
+//
+// The tests compare with Debian's MPICH 4.0.2 (libmpich-dev). If TEST_MPICH_PREFIX
+// names an installation of MPICH 5.0.2, they compare with that too.
+package abi
