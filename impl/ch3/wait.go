@@ -67,8 +67,8 @@ func hostCores(settings *param.Settings) int {
 	return count
 }
 
-// Poll does whatever can be done without waiting.
-func (d *Device) Poll() { d.progress(true) }
+// Poll does whatever can be done without waiting, and reports whether there was anything.
+func (d *Device) Poll() bool { return d.progress(true) }
 
 func (d *Device) progress(greedy bool) (moved bool) {
 	d.greedy = greedy
@@ -89,14 +89,19 @@ func (d *Device) progress(greedy bool) (moved bool) {
 	return moved
 }
 
-// Wait waits for a request, frees it and returns its status.
-func (d *Device) Wait(id request.ID) request.Status {
-	r := d.Request(id)
-	for w := (Waiter{}); r.State != request.Done; {
+// Await waits until a request is done.
+func (d *Device) Await(id request.ID) {
+	var w Waiter
+	for r := d.Request(id); r.State != request.Done; {
 		d.Advance(&w)
 	}
+}
+
+// Wait waits for a request, frees it and returns its status.
+func (d *Device) Wait(id request.ID) request.Status {
+	d.Await(id)
 	status := d.Status(id)
-	d.free(id, r)
+	d.free(id, d.Request(id))
 	return status
 }
 

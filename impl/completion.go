@@ -1,0 +1,293 @@
+package impl
+
+import (
+	"gompi/impl/ch3"
+	"gompi/impl/errs"
+	"gompi/impl/request"
+)
+
+// CommError is the failure of a request, with the communicator whose error
+// handler applies. Comm is nil if there is none.
+type CommError struct {
+	Comm *Comm
+	Err  error
+}
+
+func (e *CommError) Error() string { return e.Err.Error() }
+
+func (e *CommError) Unwrap() error { return e.Err }
+
+// IsRequest reports whether id names a request that the program may use.
+func (p *Process) IsRequest(id request.ID) bool { return p.dev.IsRequest(id) }
+
+// active returns the operation that a request stands for now, or Null.
+func (p *Process) active(id request.ID) request.ID {
+	if id == request.Null {
+		return id
+	}
+	if r := p.dev.Request(id); r.Kind == request.Composite {
+		return p.p2p.persistent.Get(r.Extra).active
+	}
+	return id
+}
+
+// settled reports whether waiting for a request would return at once.
+func (p *Process) settled(id request.ID) bool {
+	id = p.active(id)
+	return id == request.Null || p.dev.Done(id)
+}
+
+func (p *Process) await(id request.ID) {
+	if id = p.active(id); id != request.Null {
+		p.dev.Await(id)
+	}
+}
+
+// test makes progress only if ready does not hold already.
+func (p *Process) test(ready func() bool) bool {
+	if ready() {
+		return true
+	}
+	if p.dev.Poll(); ready() {
+		return true
+	}
+	p.dev.Idle()
+	return false
+}
+
+// outcome describes a settled request, and leaves it as it is.
+func (p *Process) outcome(id request.ID) (request.Status, *CommError) {
+	if id = p.active(id); id == request.Null {
+		return request.EmptyStatus(), nil
+	}
+	status := p.dev.Status(id)
+	if status.Err == nil {
+		return status, nil
+	}
+	return status, &CommError{p.commOf(p.dev.Request(id).Key.Context), status.Err}
+}
+
+// finish frees a settled request, or makes a persistent one inactive.
+func (p *Process) finish(id *request.ID) (request.Status, *CommError) {
+	if *id == request.Null {
+		return request.EmptyStatus(), nil
+	}
+	r := p.dev.Request(*id)
+	if r.Kind == request.Unused {
+		*id = request.Null
+		status := request.EmptyStatus()
+		status.Err = errs.New(errs.Request, "the request was completed already: pass each request only once")
+		return status, &CommError{Err: status.Err}
+	}
+	status, failure := p.outcome(*id)
+	if r.Kind == request.Composite {
+		p.p2p.persistent.Get(r.Extra).deactivate(p.dev)
+	} else {
+		p.dev.Release(*id)
+		*id = request.Null
+	}
+	return status, failure
+}
+
+func orNil(status request.Status, failure *CommError) (request.Status, error) {
+	if failure == nil {
+		return status, nil
+	}
+	return status, failure
+}
+
+// Wait is MPI_Wait.
+func (p *Process) Wait(id *request.ID) (request.Status, error) {
+	p.await(*id)
+	return orNil(p.finish(id))
+}
+
+// Test is MPI_Test.
+func (p *Process) Test(id *request.ID) (bool, request.Status, error) {
+	if !p.test(func() bool { return p.settled(*id) }) {
+		return false, request.EmptyStatus(), nil
+	}
+	status, err := orNil(p.finish(id))
+	return true, status, err
+}
+
+// RequestGetStatus is MPI_Request_get_status.
+func (p *Process) RequestGetStatus(id request.ID) (bool, request.Status, error) {
+	if !p.test(func() bool { return p.settled(id) }) {
+		return false, request.EmptyStatus(), nil
+	}
+	status, err := orNil(p.outcome(id))
+	return true, status, err
+}
+
+// harvest collects the statuses of several requests, and their first failure.
+type harvest struct {
+	statuses []request.Status // nil if ignored
+	count    int
+	err      error
+}
+
+func (h *harvest) add(index int, status request.Status, failure *CommError) {
+	if h.statuses != nil {
+		h.statuses[h.count] = status
+	}
+	h.count++
+	if failure != nil && h.err == nil {
+		h.err = &CommError{failure.Comm, errs.New(errs.InStatus, "request %d failed with %v: %v",
+			index, errs.ClassOf(failure), failure)}
+	}
+}
+
+// Waitall is MPI_Waitall. It completes every request even if some fail.
+func (p *Process) Waitall(ids []request.ID, statuses []request.Status) error {
+	h := harvest{statuses: statuses}
+	for i := range ids {
+		p.await(ids[i])
+		status, failure := p.finish(&ids[i])
+		h.add(i, status, failure)
+	}
+	return h.err
+}
+
+func (p *Process) testAll(ids []request.ID) bool {
+	return p.test(func() bool {
+		for len(ids) > 0 && p.settled(ids[0]) {
+			ids = ids[1:]
+		}
+		return len(ids) == 0
+	})
+}
+
+// Testall is MPI_Testall.
+func (p *Process) Testall(ids []request.ID, statuses []request.Status) (bool, error) {
+	if !p.testAll(ids) {
+		return false, nil
+	}
+	return true, p.Waitall(ids, statuses)
+}
+
+// firstDone returns the index of the first finished request. If there is none
+// the index is Undefined, and found says that none is active either.
+func (p *Process) firstDone(ids []request.ID) (index int, found bool) {
+	found = true
+	for i, id := range ids {
+		if id = p.active(id); id == request.Null {
+			continue
+		}
+		if p.dev.Done(id) {
+			return i, true
+		}
+		found = false
+	}
+	return request.Undefined, found
+}
+
+func (p *Process) awaitAny(ids []request.ID) int {
+	var w ch3.Waiter
+	for ; ; p.dev.Advance(&w) {
+		if index, found := p.firstDone(ids); found {
+			return index
+		}
+	}
+}
+
+func (p *Process) testAny(ids []request.ID) (index int, found bool) {
+	p.test(func() bool {
+		index, found = p.firstDone(ids)
+		return found
+	})
+	return index, found
+}
+
+func (p *Process) finishAt(ids []request.ID, index int) (request.Status, error) {
+	if index == request.Undefined {
+		return request.EmptyStatus(), nil
+	}
+	return orNil(p.finish(&ids[index]))
+}
+
+// Waitany is MPI_Waitany.
+func (p *Process) Waitany(ids []request.ID) (index int, status request.Status, err error) {
+	index = p.awaitAny(ids)
+	status, err = p.finishAt(ids, index)
+	return index, status, err
+}
+
+// Testany is MPI_Testany.
+func (p *Process) Testany(ids []request.ID) (index int, flag bool, status request.Status, err error) {
+	index, flag = p.testAny(ids)
+	status, err = p.finishAt(ids, index)
+	return index, flag, status, err
+}
+
+// collectDone applies collect to every finished request.
+func (p *Process) collectDone(ids []request.ID, indices []int, statuses []request.Status,
+	collect func(*Process, *request.ID) (request.Status, *CommError),
+) (int, error) {
+	h := harvest{statuses: statuses}
+	for i := range ids {
+		if id := p.active(ids[i]); id != request.Null && p.dev.Done(id) {
+			indices[h.count] = i
+			status, failure := collect(p, &ids[i])
+			h.add(i, status, failure)
+		}
+	}
+	return h.count, h.err
+}
+
+// Waitsome is MPI_Waitsome. It polls first, so that no request starves behind
+// others that are always done.
+func (p *Process) Waitsome(ids []request.ID, indices []int, statuses []request.Status) (outcount int, err error) {
+	if p.dev.Poll(); p.awaitAny(ids) == request.Undefined {
+		return request.Undefined, nil
+	}
+	return p.collectDone(ids, indices, statuses, (*Process).finish)
+}
+
+// Testsome is MPI_Testsome.
+func (p *Process) Testsome(ids []request.ID, indices []int, statuses []request.Status) (outcount int, err error) {
+	p.dev.Poll()
+	switch index, found := p.testAny(ids); {
+	case !found:
+		return 0, nil
+	case index == request.Undefined:
+		return request.Undefined, nil
+	}
+	return p.collectDone(ids, indices, statuses, (*Process).finish)
+}
+
+func nullRequest() error {
+	return errs.Invalid(errs.Request, "request", "MPI_REQUEST_NULL", "pass a request that has not been completed or freed")
+}
+
+// RequestFree is MPI_Request_free. An operation in flight still completes.
+func (p *Process) RequestFree(id *request.ID) error {
+	if *id == request.Null {
+		return nullRequest()
+	}
+	if r := p.dev.Request(*id); r.Kind == request.Composite {
+		p.p2p.persistent.Get(r.Extra).deactivate(p.dev)
+		p.p2p.persistent.Remove(r.Extra)
+	}
+	p.dev.Release(*id)
+	*id = request.Null
+	return nil
+}
+
+// Cancel is MPI_Cancel.
+func (p *Process) Cancel(id request.ID) error {
+	if id == request.Null {
+		return nullRequest()
+	}
+	operation := p.active(id)
+	if operation == request.Null {
+		return p.misuse(id, "is not active: start it before cancelling it")
+	}
+	p.dev.Cancel(operation)
+	return nil
+}
+
+// misuse reports a request that a call cannot be applied to.
+func (p *Process) misuse(id request.ID, why string) error {
+	return &CommError{p.commOf(p.dev.Request(id).Key.Context), errs.New(errs.Request, "argument request %s", why)}
+}

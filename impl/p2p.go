@@ -1,0 +1,164 @@
+package impl
+
+import (
+	"gompi/impl/ch3"
+	"gompi/impl/datatype"
+	"gompi/impl/errs"
+	"gompi/impl/request"
+)
+
+// SendMode is one of MPI's four ways to send.
+type SendMode uint8
+
+// The send modes. Ready is Standard with a promise that gompi does not need.
+const (
+	Standard SendMode = iota
+	Synchronous
+	Buffered
+	Ready
+)
+
+func (m SendMode) device() ch3.Mode {
+	if m == Synchronous {
+		return ch3.Synchronous
+	}
+	return ch3.Standard
+}
+
+// p2pState is what point-to-point calls keep per process.
+type p2pState struct {
+	persistent request.Slots[*persistent]
+	attached   *sendBuffer
+}
+
+// Context returns what the device knows of the communicator.
+func (c *Comm) Context() *ch3.Context { return &c.ctx }
+
+func (c *Comm) isPeer(rank int) bool {
+	return uint(rank) < uint(c.ctx.Peers.Size()) || rank == request.ProcNull
+}
+
+func (c *Comm) checkSend(dest, tag int, tagName string) error {
+	if !c.isPeer(dest) {
+		return errs.Invalid(errs.Rank, "dest", dest, "must be from 0 to %d, or MPI_PROC_NULL", c.ctx.Peers.Size()-1)
+	}
+	if uint(tag) > request.MaxTag {
+		return errs.Invalid(errs.Tag, tagName, tag, "must be from 0 to %d", request.MaxTag)
+	}
+	return nil
+}
+
+func (c *Comm) checkReceive(source, tag int, tagName string) error {
+	if !c.isPeer(source) && source != request.AnySource {
+		return errs.Invalid(errs.Rank, "source", source,
+			"must be from 0 to %d, MPI_ANY_SOURCE or MPI_PROC_NULL", c.ctx.Peers.Size()-1)
+	}
+	if uint(tag) > request.MaxTag && tag != request.AnyTag {
+		return errs.Invalid(errs.Tag, tagName, tag, "must be from 0 to %d, or MPI_ANY_TAG", request.MaxTag)
+	}
+	return nil
+}
+
+// Send is MPI_Send, MPI_Ssend, MPI_Bsend and MPI_Rsend.
+func (c *Comm) Send(buf datatype.Buffer, dest, tag int, mode SendMode) error {
+	if err := c.checkSend(dest, tag, "tag"); err != nil {
+		return err
+	}
+	if mode == Buffered {
+		return c.sendBuffered(buf, dest, tag)
+	}
+	return c.proc.dev.Send(&c.ctx, buf, dest, tag, mode.device())
+}
+
+// Isend is the nonblocking form of Send.
+func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode SendMode) (request.ID, error) {
+	if err := c.checkSend(dest, tag, "tag"); err != nil {
+		return request.Null, err
+	}
+	if mode != Buffered {
+		return c.proc.dev.Isend(&c.ctx, buf, dest, tag, mode.device()), nil
+	}
+	if err := c.sendBuffered(buf, dest, tag); err != nil {
+		return request.Null, err
+	}
+	id, _ := c.proc.dev.NewRequest(request.Send, request.Key{Context: c.ctx.ID})
+	return id, nil
+}
+
+// Recv is MPI_Recv. The status is valid on truncation too.
+func (c *Comm) Recv(buf datatype.Buffer, source, tag int) (request.Status, error) {
+	if err := c.checkReceive(source, tag, "tag"); err != nil {
+		return request.EmptyStatus(), err
+	}
+	status := c.proc.dev.Recv(&c.ctx, buf, source, tag)
+	return status, status.Err
+}
+
+// Irecv is MPI_Irecv.
+func (c *Comm) Irecv(buf datatype.Buffer, source, tag int) (request.ID, error) {
+	if err := c.checkReceive(source, tag, "tag"); err != nil {
+		return request.Null, err
+	}
+	return c.proc.dev.Irecv(&c.ctx, buf, source, tag), nil
+}
+
+func (c *Comm) checkExchange(dest, sendtag, source, recvtag int) error {
+	if err := c.checkSend(dest, sendtag, "sendtag"); err != nil {
+		return err
+	}
+	return c.checkReceive(source, recvtag, "recvtag")
+}
+
+// Sendrecv is MPI_Sendrecv.
+func (c *Comm) Sendrecv(send datatype.Buffer, dest, sendtag int, recv datatype.Buffer, source, recvtag int) (request.Status, error) {
+	if err := c.checkExchange(dest, sendtag, source, recvtag); err != nil {
+		return request.EmptyStatus(), err
+	}
+	dev := c.proc.dev
+	sending := dev.Isend(&c.ctx, send, dest, sendtag, ch3.Standard)
+	status := dev.Recv(&c.ctx, recv, source, recvtag)
+	if err := dev.Wait(sending).Err; err != nil {
+		return status, err
+	}
+	return status, status.Err
+}
+
+// SendrecvReplace is MPI_Sendrecv_replace.
+func (c *Comm) SendrecvReplace(buf datatype.Buffer, dest, sendtag, source, recvtag int) (request.Status, error) {
+	if dest == request.ProcNull || source == request.ProcNull {
+		return c.Sendrecv(buf, dest, sendtag, buf, source, recvtag)
+	}
+	size, pool := buf.Size(), c.proc.dev.Scratch()
+	packed, err := pool.Get(size)
+	if err != nil {
+		return request.EmptyStatus(), err
+	}
+	defer pool.Put(packed, size)
+	buf.Pack(packed.Bytes(size), 0)
+	return c.Sendrecv(datatype.Bytes(packed, size), dest, sendtag, buf, source, recvtag)
+}
+
+// Probe is MPI_Probe.
+func (c *Comm) Probe(source, tag int) (request.Status, error) {
+	if err := c.checkReceive(source, tag, "tag"); err != nil {
+		return request.EmptyStatus(), err
+	}
+	var w ch3.Waiter
+	for ; ; c.proc.dev.Advance(&w) {
+		if status, found := c.proc.dev.Peek(&c.ctx, source, tag); found {
+			return status, status.Err
+		}
+	}
+}
+
+// Iprobe is MPI_Iprobe.
+func (c *Comm) Iprobe(source, tag int) (found bool, status request.Status, err error) {
+	if err = c.checkReceive(source, tag, "tag"); err != nil {
+		return false, request.EmptyStatus(), err
+	}
+	c.proc.test(func() bool {
+		status, found = c.proc.dev.Peek(&c.ctx, source, tag)
+		return found
+	})
+	return found, status, status.Err
+}

@@ -1,0 +1,71 @@
+package impl
+
+import (
+	"gompi/impl/ch3"
+	"gompi/impl/datatype"
+	"gompi/impl/request"
+)
+
+// persistent is a request that can be started again and again.
+type persistent struct {
+	start  func() (request.ID, error)
+	active request.ID
+}
+
+func (r *persistent) deactivate(dev *ch3.Device) {
+	if r.active != request.Null {
+		dev.Release(r.active)
+		r.active = request.Null
+	}
+}
+
+func (c *Comm) newPersistent(start func() (request.ID, error)) request.ID {
+	id, r := c.proc.dev.NewRequest(request.Composite, request.Key{Context: c.ctx.ID})
+	r.Extra = c.proc.p2p.persistent.Add(&persistent{start: start})
+	return id
+}
+
+// SendInit is the persistent form of Send.
+func (c *Comm) SendInit(buf datatype.Buffer, dest, tag int, mode SendMode) (request.ID, error) {
+	if err := c.checkSend(dest, tag, "tag"); err != nil {
+		return request.Null, err
+	}
+	return c.newPersistent(func() (request.ID, error) { return c.Isend(buf, dest, tag, mode) }), nil
+}
+
+// RecvInit is MPI_Recv_init.
+func (c *Comm) RecvInit(buf datatype.Buffer, source, tag int) (request.ID, error) {
+	if err := c.checkReceive(source, tag, "tag"); err != nil {
+		return request.Null, err
+	}
+	return c.newPersistent(func() (request.ID, error) { return c.Irecv(buf, source, tag) }), nil
+}
+
+// Start is MPI_Start.
+func (p *Process) Start(id request.ID) (err error) {
+	if id == request.Null {
+		return nullRequest()
+	}
+	r := p.dev.Request(id)
+	if r.Kind != request.Composite {
+		return p.misuse(id, "is not persistent: only requests from the _init calls can be started")
+	}
+	operation := p.p2p.persistent.Get(r.Extra)
+	if operation.active != request.Null {
+		return p.misuse(id, "is still active: complete it with a wait or test before starting it again")
+	}
+	if operation.active, err = operation.start(); err != nil {
+		return &CommError{p.commOf(r.Key.Context), err}
+	}
+	return nil
+}
+
+// Startall is MPI_Startall. It stops at the first request that cannot start.
+func (p *Process) Startall(ids []request.ID) error {
+	for _, id := range ids {
+		if err := p.Start(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
