@@ -130,6 +130,9 @@ func (c *call) string(i int, name string) string {
 }
 
 // storeString writes as much of s as fits in size bytes, with the final NUL.
+// Inlined with a constant s, it crashes the compiler of Go 1.26.
+//
+//go:noinline
 func storeString(a mem.Addr, size int, s string) {
 	if size > 0 {
 		n := min(len(s), size-1)
