@@ -2,8 +2,6 @@ package bind
 
 import (
 	"errors"
-	"fmt"
-	"os"
 
 	"gompi/capi/abi"
 	"gompi/impl"
@@ -90,11 +88,6 @@ func freeErrhandler(a mem.Addr, h *errhandler) error {
 	return nil
 }
 
-// abortRequest is how MPI_Abort reaches react.
-type abortRequest int
-
-func (a abortRequest) Error() string { return fmt.Sprintf("called MPI_Abort with code %d", int(a)) }
-
 // raised is how MPI_Comm_call_errhandler reaches react: the call itself succeeds.
 type raised struct{ *codeError }
 
@@ -168,19 +161,4 @@ func (c *call) react(err error, r *reaction) {
 	default:
 		abortFor(r, function, err)
 	}
-}
-
-func abortFor(r *reaction, function string, err error) {
-	status, class := r.code&classMask, ""
-	if _, ok := errors.AsType[*codeError](err); !ok {
-		class = " (" + errs.ClassOf(err).Name() + ")"
-	}
-	abort(r, max(status, 1), fmt.Sprintf("fatal error in %s: %v%s", function, err, class))
-}
-
-// abort prints the reason itself, because a launcher may not.
-func abort(r *reaction, status int32, reason string) {
-	fmt.Fprintf(os.Stderr, "gompi: %s%s\n", rankPrefix(), reason)
-	proc.Abort(int(status), "")
-	*r = reaction{action: exit, code: status}
 }

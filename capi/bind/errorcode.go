@@ -84,18 +84,15 @@ func describe(code int32) string {
 	return meaning
 }
 
-func checkCode(code int) error {
-	if meaningOf(int32(code)) == "" {
-		return errs.Invalid(errs.Arg, "errorcode", code, "must be a code that an MPI function has returned")
+// errorClass accepts any code, since a callback's own comes back from MPI unchanged.
+func errorClass(code int) int {
+	switch {
+	case meaningOf(int32(code)) == "":
+		return abi.MPI_ERR_UNKNOWN
+	case code == abi.MPI_ERR_LASTCODE:
+		return code
 	}
-	return nil
-}
-
-func errorClass(code int) (int, error) {
-	if code == abi.MPI_ERR_LASTCODE {
-		return code, nil
-	}
-	return code & classMask, checkCode(code)
+	return code & classMask
 }
 
 // errorString never fails, since it is what programs call to report a failure.

@@ -1011,7 +1011,7 @@ func callMPIErrorclass(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	errorclass, err = errorClass(errorcode)
+	errorclass = errorClass(errorcode)
 	if err == nil {
 		c.storeInt(1, 4, errorclass)
 	}

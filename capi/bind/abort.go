@@ -1,0 +1,53 @@
+package bind
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"gompi/impl/errs"
+)
+
+// abortRequest is how MPI_Abort reaches react.
+type abortRequest int
+
+func (a abortRequest) Error() string { return fmt.Sprintf("called MPI_Abort with code %d", int(a)) }
+
+func abortFor(r *reaction, function string, err error) {
+	status, class := r.code&classMask, ""
+	if _, ok := errors.AsType[*codeError](err); !ok {
+		class = " (" + errs.ClassOf(err).Name() + ")"
+	}
+	abort(r, max(status, 1), fmt.Sprintf("fatal error in %s: %v%s", function, err, class))
+}
+
+// abort prints the reason itself, because a launcher may not.
+func abort(r *reaction, status int32, reason string) {
+	fmt.Fprintf(os.Stderr, "gompi: %s%s\n", rankPrefix(), reason)
+	awaitOutput()
+	proc.Abort(int(status), "")
+	*r = reaction{action: exit, code: status}
+}
+
+// awaitOutput gives the launcher a moment to read this rank's last words. Hydra
+// drops what is still in the pipes when it learns of an abort.
+func awaitOutput() {
+	deadline := time.Now().Add(200 * time.Millisecond)
+	for _, fd := range []int{unix.Stdout, unix.Stderr} {
+		for unreadInPipe(fd) && time.Now().Before(deadline) {
+			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
+func unreadInPipe(fd int) bool {
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFIFO {
+		return false
+	}
+	n, err := unix.IoctlGetUint32(fd, unix.TIOCINQ)
+	return err == nil && n > 0
+}
