@@ -117,7 +117,11 @@ func Struct(blocklengths, displacements []int, types []*Type) (*Type, error) {
 			mixed, previous = mixed || previous != nil && previous != old, old
 		}
 	}
-	if mixed { // MPICH takes a struct of one type for an hindexed type
+	// As in MPICH, a struct without data has no bounds but its markers, and one
+	// whose fields all have the same type is not padded.
+	if b.size == 0 {
+		b = builder{checked: b.checked}
+	} else if mixed {
 		b.pad()
 	}
 	if lower.set {

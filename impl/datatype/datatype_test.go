@@ -102,6 +102,44 @@ func TestContents(t *testing.T) {
 	}
 }
 
+// The expected values are those of MPICH 5.0.2.
+func TestBoundsOfKnownTypes(t *testing.T) {
+	of := func(first, second *Type, disp int) *Type {
+		return must(Struct([]int{1, 1}, []int{0, disp}, []*Type{first, second}))
+	}
+	for name, c := range map[string]struct {
+		t                *Type
+		size, lb, extent int
+	}{
+		"a pair":             {LongDoubleInt, 20, 0, 32},
+		"padded":             {of(Double, Char, 8), 9, 0, 16},
+		"complex alignment":  {of(Complex, Char, 8), 9, 0, 12},
+		"one type, unpadded": {of(Double, Double, 9), 16, 0, 17},
+		"upper marker":       {of(Double, UB, 3), 8, 0, 3},
+		"lower marker":       {of(Double, LB, -3), 8, -3, 11},
+		"past a marker":      {of(of(Int, UB, 4), Char, 9), 5, 0, 12},
+		"negative stride":    {must(Vector(3, 2, -4, Int)), 24, -32, 40},
+		"negative extent":    {must(Contiguous(3, must(Resized(Int, 6, -9)))), 12, -12, 9},
+		"empty":              {must(Hindexed([]int{0}, []int{8}, Int)), 0, 0, 0},
+	} {
+		if lb, extent := c.t.Extent(); c.t.Size() != c.size || lb != c.lb || extent != c.extent {
+			t.Errorf("%s: size, lb and extent are %d, %d, %d", name, c.t.Size(), lb, extent)
+		}
+	}
+}
+
+func TestCommitDupAndSlice(t *testing.T) {
+	column := must(Vector(2, 1, 3, Int))
+	early := Dup(column)
+	column.Commit()
+	if early.Committed() || !Dup(column).Committed() || Dup(Int).IsPredefined() || Dup(Int).Name() != "" {
+		t.Error("a duplicate must be an unnamed derived type, committed only if its original was")
+	}
+	if got := (Buffer{1000, 9, column}).Slice(2, 3); got != (Buffer{1032, 3, column}) {
+		t.Errorf("the slice is %v", got)
+	}
+}
+
 func TestFortranKinds(t *testing.T) {
 	for i, c := range []struct{ got, like *Type }{
 		{must(F90Integer(2)), Integer1}, {must(F90Integer(10)), Integer8}, {must(F90Integer(38)), Integer16},

@@ -159,7 +159,9 @@ func (g generator) structure(m, old *model) {
 		types = append(types, field.t)
 		m.place(field, disps[i], lengths[i])
 	}
-	if len(slices.Compact(slices.Clone(types))) > 1 && m.align > 0 && m.extent()%m.align != 0 {
+	if mixed := len(slices.Compact(slices.Clone(types))) > 1; len(m.scalars) == 0 {
+		*m = model{}
+	} else if mixed && m.align > 0 && m.extent()%m.align != 0 {
 		m.ub += m.align - m.extent()%m.align
 	}
 	if g.IntN(6) == 0 {

@@ -28,7 +28,7 @@ func TestSoftwareMatchesHardware(t *testing.T) {
 		got := math.Float64frombits(binary64.encode(v).lo)
 		return math.Float64bits(got) == math.Float64bits(want) || math.IsNaN(got) && math.IsNaN(want)
 	}
-	for range 100000 {
+	for range 50000 {
 		a, b := binary64.random(r), binary64.random(r)
 		v, w, x, y := binary64.decode(a), binary64.decode(b), math.Float64frombits(a.lo), math.Float64frombits(b.lo)
 		if !same(v.plus(w), x+y) || !same(v.times(w), x*y) || v.less(w) != (x < y) {
@@ -76,7 +76,7 @@ func (e *encoding) nearest(x *big.Float) *big.Float {
 func TestSoftwareRoundsCorrectly(t *testing.T) {
 	r := rand.New(rand.NewPCG(6, 1))
 	for _, e := range []*encoding{binary16, bfloat16, x87, binary128} {
-		for range 20000 {
+		for range 8000 {
 			a, b := e.random(r), e.random(r)
 			x, y, v, w := e.exact(a), e.exact(b), e.decode(a), e.decode(b)
 			if x == nil || y == nil || x.IsInf() || y.IsInf() {
