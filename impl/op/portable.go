@@ -78,7 +78,7 @@ func complexProduct[T float](left, right, out mem.Addr, n int) {
 	l, r, o := operands[struct{ re, im T }](left, right, out, n)
 	for i, a := range l {
 		b := r[i]
-		re, im := T(b.re*a.re)-T(b.im*a.im), T(b.re*a.im)+T(b.im*a.re)
+		re, im := T(b.re*a.re)-T(b.im*a.im), T(b.re*a.im)+T(b.im*a.re) //nolint:unconvert // see above
 		switch at := i * int(unsafe.Sizeof(a)); {
 		case !isNaN(re) || !isNaN(im):
 			o[i].re, o[i].im = re, im
