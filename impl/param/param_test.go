@@ -113,7 +113,7 @@ func TestBadValueNamesTheNearest(t *testing.T) {
 		"GOMPI_SPIN=5":                            "5s",
 		"GOMPI_SPIN=20usec":                       "20us",
 		"GOMPI_SPIN=-1s":                          "0s",
-		"GOMPI_WAIT=yeild":                        "yield",
+		"GOMPI_WAIT=yiedl":                        "yield",
 		"GOMPI_WAIT=" + strings.Repeat("spin", 3): "spin",
 	} {
 		name, _, _ := strings.Cut(entry, "=")

@@ -49,14 +49,18 @@ func trace(t *testing.T, job rig.Job) (result rig.Result, gompi, mpich int) {
 	if err != nil || len(logs) == 0 {
 		t.Fatalf("the loader wrote no log: %v", err)
 	}
-	started := regexp.MustCompile(`(?m)calling init: .*/lib(gompi|mpi|mpifort|mpich|mpichfort)\.so[.0-9]*$`)
+	started := regexp.MustCompile(`(?m)calling init: (.*/lib(gompi|mpi|mpifort|mpich|mpichfort)\.so[.0-9]*)$`)
 	for _, log := range logs {
 		text, err := os.ReadFile(filepath.Join(dir, log.Name()))
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, match := range started.FindAllSubmatch(text, -1) {
-			if string(match[1]) == "gompi" {
+			file, err := filepath.EvalSymlinks(string(match[1]))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if filepath.Base(file) == "libgompi.so" {
 				gompi++
 			} else {
 				mpich++
