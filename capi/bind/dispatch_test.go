@@ -72,6 +72,31 @@ func TestMessagePathAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestNullHandlesHaveNames(t *testing.T) {
+	name := make([]byte, abi.MPI_MAX_OBJECT_NAME)
+	for _, test := range []struct {
+		function, want string
+		handle         int
+	}{
+		{"MPI_Comm_get_name", "MPI_COMM_NULL", abi.MPI_COMM_NULL},
+		{"MPI_Type_get_name", "MPI_DATATYPE_NULL", abi.MPI_DATATYPE_NULL},
+	} {
+		code := invoke(test.function, test.handle, at(&name[0]), at(&testInts[0]))
+		if got := string(name[:testInts[0]+1]); code != 0 || got != test.want+"\x00" {
+			t.Errorf("%s gives %q and code %d", test.function, got, code)
+		}
+	}
+}
+
+func TestEmptyMessageNeedsNoDatatype(t *testing.T) {
+	for count, want := range []int32{abi.MPI_SUCCESS, abi.MPI_ERR_TYPE} {
+		code := invoke("MPI_Send", at(&testInts[0]), count, abi.MPI_DATATYPE_NULL, abi.MPI_PROC_NULL, 0, abi.MPI_COMM_WORLD)
+		if code&classMask != want {
+			t.Errorf("count %d gives %s", count, describe(code))
+		}
+	}
+}
+
 func TestPanicBecomesAnInternalError(t *testing.T) {
 	f := &functions[numberOf("MPI_Barrier")/2]
 	run := f.run

@@ -805,7 +805,7 @@ func callMPICommgeterrhandler(c *call) (err error) {
 }
 
 func callMPICommgetname(c *call) (err error) {
-	comm := c.comm(int32(c.int(0)), "comm")
+	comm := c.commOrNull(int32(c.int(0)), "comm")
 	c.pointer(1, "comm_name")
 	var comm_name string
 	c.pointer(2, "resultlen")
@@ -813,7 +813,7 @@ func callMPICommgetname(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	comm_name = comm.GetName()
+	comm_name = commName(comm)
 	resultlen = len(comm_name)
 	if err == nil {
 		storeString(c.addr(1), abi.MPI_MAX_OBJECT_NAME, comm_name)
@@ -2684,7 +2684,7 @@ func callMPITypegetextentx(c *call) (err error) {
 }
 
 func callMPITypegetname(c *call) (err error) {
-	datatype := c.datatype(int32(c.int(0)), "datatype")
+	datatype := c.datatypeOrNull(int32(c.int(0)), "datatype")
 	c.pointer(1, "type_name")
 	var type_name string
 	c.pointer(2, "resultlen")
@@ -2692,7 +2692,7 @@ func callMPITypegetname(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	type_name = proc.TypeGetName(datatype)
+	type_name = datatypeName(datatype)
 	resultlen = len(type_name)
 	if err == nil {
 		storeString(c.addr(1), abi.MPI_MAX_OBJECT_NAME, type_name)

@@ -78,6 +78,20 @@ func (c *call) info(handle int32, name string) *impl.Info    { return infos.chec
 func (c *call) keyval(handle int32, name string) *keyval     { return keyvals.check(c, handle, name) }
 func (c *call) op(handle int32, name string) *op.Op          { return ops.check(c, handle, name) }
 
+func (c *call) commOrNull(handle int32, name string) *impl.Comm {
+	if handle == abi.MPI_COMM_NULL {
+		return nil
+	}
+	return c.comm(handle, name)
+}
+
+func (c *call) datatypeOrNull(handle int32, name string) *datatype.Type {
+	if handle == abi.MPI_DATATYPE_NULL {
+		return nil
+	}
+	return c.datatype(handle, name)
+}
+
 func (c *call) infoOrNull(handle int32, name string) *impl.Info {
 	if handle == abi.MPI_INFO_NULL {
 		return nil
@@ -155,18 +169,6 @@ func freeDatatype(a mem.Addr, t *datatype.Type) error {
 	*mem.At[int32](a) = t.Handle
 	datatypes.free(a)
 	return nil
-}
-
-// infoGetString needs no array for the value when buflen is zero.
-func infoGetString(info *impl.Info, key string, buflen int, to mem.Addr) (needed int, found bool, err error) {
-	if buflen > 0 && to == 0 {
-		return 0, false, badPointer("value", 0)
-	}
-	value, needed, found, err := info.GetString(key, buflen)
-	if found {
-		storeString(to, buflen, value)
-	}
-	return needed, found, err
 }
 
 func freeInfo(a mem.Addr) error {

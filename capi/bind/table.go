@@ -15,10 +15,6 @@ const (
 	runTimeBit    = -1 << 31
 )
 
-// quarantine is how many freed handles of a kind stay invalid before the oldest
-// is reused, so that a use after free is reported rather than misdirected.
-const quarantine = 64
-
 // table maps the handles of one kind to objects.
 type table[T any] struct {
 	null     int32 // the null handle, which is just the kind bits
@@ -29,7 +25,7 @@ type table[T any] struct {
 	predefined [256]*T // by the handle's low byte
 	known      [256]int32
 	slots      []slot[T]
-	freed      []int32 // indices, oldest first
+	freed      []int32 // a stack of indices
 }
 
 type slot[T any] struct {
@@ -61,11 +57,12 @@ func (t *table[T]) get(handle int32) *T {
 	return nil
 }
 
-// add returns a new handle for the object.
+// add returns a new handle for the object. Like MPICH, it reuses the one freed
+// last; there are programs that keep a copy of a handle and depend on that.
 func (t *table[T]) add(object *T) int32 {
 	index := int32(len(t.slots))
-	if len(t.freed) > quarantine {
-		index, t.freed = t.freed[0], t.freed[1:]
+	if last := len(t.freed) - 1; last >= 0 {
+		index, t.freed = t.freed[last], t.freed[:last]
 	} else if index > indexMask {
 		panic(fmt.Sprintf("the program holds %d %s handles; free some", index, t.noun))
 	} else {

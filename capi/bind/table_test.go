@@ -32,19 +32,13 @@ func TestTableExplainsBadHandles(t *testing.T) {
 	}
 }
 
-func TestFreedHandlesStayInvalidForAWhileAndAreThenReused(t *testing.T) {
+func TestLastFreedHandleIsReusedFirst(t *testing.T) {
 	tb := newTestTable()
-	lastUse := map[int32]int{}
-	for i := range 10 * quarantine {
-		handle := tb.add(new(int))
-		if before, ok := lastUse[handle]; ok && i-before <= quarantine {
-			t.Fatalf("%#x came back after %d frees", handle, i-before)
-		}
-		lastUse[handle] = i
-		tb.release(handle)
-	}
-	if len(tb.slots) > quarantine+1 {
-		t.Errorf("the table grew to %d slots", len(tb.slots))
+	a, b := tb.add(new(int)), tb.add(new(int))
+	tb.release(a)
+	tb.release(b)
+	if x, y := tb.add(new(int)), tb.add(new(int)); x != b || y != a {
+		t.Errorf("got %#x and %#x after freeing %#x and %#x", x, y, a, b)
 	}
 }
 
