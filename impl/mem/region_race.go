@@ -2,9 +2,14 @@
 
 package mem
 
+import "syscall"
+
 // The race detector is blind to mapped memory, so regions come from the heap.
 func allocate(n int) ([]byte, error) {
-	const page = 4096
+	const page, most = 4096, 1 << 40
+	if n > most {
+		return nil, syscall.ENOMEM // as mmap would; the heap would panic
+	}
 	bytes := make([]byte, n+page)
 	skip := int(-AddrOf(bytes) % page)
 	return bytes[skip : skip+n], nil
