@@ -53,6 +53,9 @@ func Defaults() *Settings {
 func Load(environ []string) (s *Settings, warnings []string, err error) {
 	s = new(Settings)
 	warnings, err = load(fieldsOf(s), environ)
+	if !s.WarnUnknown {
+		warnings = nil
+	}
 	return s, warnings, err
 }
 
