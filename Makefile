@@ -107,8 +107,8 @@ test:
 # Go's cache of results cannot see that the built product has changed.
 run-tests bench: export TEST_PREFIX := $(abspath $(BUILD))
 run-tests: all
-	$(GO) test -count=1 -race ./impl/...
-	$(GO) test -count=1 $$($(GO) list ./... | grep -Ev '^gompi/impl(/|$$)')
+	$(GO) test -count=1 -race ./impl/...; engine=$$?; \
+		$(GO) test -count=1 $$($(GO) list ./... | grep -Ev '^gompi/impl(/|$$)') && exit $$engine
 
 bench: all
 	$(GO) run ./bench $(BENCH_FLAGS)

@@ -62,11 +62,12 @@ func Load(environ []string) (s *Settings, warnings []string, err error) {
 // All describes every setting, sorted by name.
 func (s *Settings) All() []Setting {
 	var all []Setting
-	for _, f := range fieldsOf(s) {
+	defaults := fieldsOf(Defaults())
+	for i, f := range fieldsOf(s) {
 		all = append(all, Setting{
 			Name:    f.name(),
 			Value:   f.text(),
-			Default: f.tag.Get("default"),
+			Default: defaults[i].text(),
 			Accepts: f.accepts(),
 			Help:    f.tag.Get("help"),
 		})
