@@ -1,0 +1,2 @@
+// Package cxx tests the hooks that MPICH's C++ library, libmpicxx, imports.
+package cxx
