@@ -1,4 +1,5 @@
 ! ranks: 1 2
+! peers: no
 include 'check.inc'
 program environment
   use check

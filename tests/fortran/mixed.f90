@@ -1,4 +1,5 @@
 ! ranks: 1 2
+! peers: no
 ! Fortran and C in one program, whose MPI_Init is C's. The C half is mixed.c.
 include 'check.inc'
 program mixed

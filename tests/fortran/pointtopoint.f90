@@ -1,4 +1,5 @@
 ! ranks: 1 2 3
+! peers: no
 ! Every send mode, blocking and not, around a ring; probes; cancelling.
 include 'check.inc'
 program pointtopoint
