@@ -13,6 +13,10 @@ ifneq ($(words $(BUILD)),1)
 $(error BUILD must be one path without spaces)
 endif
 
+ifeq ($(abspath $(BUILD)),$(CURDIR))
+$(error BUILD must not be the checkout itself: `make clean` would remove its headers)
+endif
+
 include capi/lib.mk
 
 version_of = $(shell sed -n 's/^[[:space:]]*$(1) = "\(.*\)"$$/\1/p' impl/version/version.go)
