@@ -27,9 +27,10 @@ func (x *exec) allreduce(in, out datatype.Buffer) {
 		return
 	}
 	choice, segments := x.chooseAllreduce(out.Size()), 1
-	if choice == useRing {
+	switch choice {
+	case useRing:
 		segments = x.size
-	} else if choice == useHalving {
+	case useHalving:
 		segments = 2
 	}
 	step := x.perStep(out, segments)

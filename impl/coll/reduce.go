@@ -55,9 +55,10 @@ func (x *exec) reduceLocal(choice algorithm, in, out datatype.Buffer, root int) 
 		x.reduceTree(&p, x.tree(choice.shape(), root))
 	default: // only a tree from rank 0 is in rank order
 		x.reduceTree(&p, x.tree(choice.shape(), 0))
-		if x.rank == 0 {
+		switch x.rank {
+		case 0:
 			x.send(p.value, root)
-		} else if x.rank == root {
+		case root:
 			x.recv(out, 0)
 		}
 	}
