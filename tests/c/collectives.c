@@ -136,7 +136,7 @@ static void differing_layouts(int n) {
         LC(MPI_Bcast)(in + size - 1, 1, column, 0, WORLD);
     else
         LC(MPI_Bcast)(out, n, MPI_INT, 0, WORLD);
-    check_block(out, n, size - 1, 0);
+    check_block(out, n, rank == 0 ? 0 : size - 1, 0);
     MPI_Type_free(&strided);
     MPI_Type_free(&column);
 }

@@ -152,6 +152,7 @@ static void freed_send_still_arrives(void) {
     CHECK_EQ(send, MPI_REQUEST_NULL);
     MPI_Recv(in, LARGE, MPI_INT, previous(), 9, WORLD, MPI_STATUS_IGNORE);
     CHECK_EQ(in[LARGE - 1], previous() + 1);
+    MPI_Barrier(WORLD); // only this tells the sender that it has
 }
 
 int main(void) {

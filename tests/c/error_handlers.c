@@ -47,10 +47,10 @@ int main(void) {
     MPI_Errhandler_free(&handler);
     MPI_Comm_free(&parent);
 
-    int code = MPI_Send(&rank, 1, MPI_INT, size, 0, child);
-    CHECK(calls == 1 && last_comm == child && last_code == code);
-    CHECK_CLASS(code, MPI_ERR_RANK);
-    strings(code);
+    MPI_Send(&rank, 1, MPI_INT, size, 0, child);
+    CHECK(calls == 1 && last_comm == child);
+    CHECK_CLASS(last_code, MPI_ERR_RANK);
+    strings(last_code);
     CHECK_EQ(MPI_Comm_call_errhandler(child, MPI_ERR_OTHER), MPI_SUCCESS);
     CHECK(calls == 2 && last_code == MPI_ERR_OTHER);
 
@@ -59,7 +59,8 @@ int main(void) {
     int room;
     MPI_Irecv(&room, 1, MPI_INT, previous(), 0, child, &receive);
     MPI_Send((int[]){1, 2}, 2, MPI_INT, next(), 0, child);
-    CHECK_CLASS(MPI_Wait(&receive, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
+    MPI_Wait(&receive, MPI_STATUS_IGNORE);
+    CHECK_CLASS(last_code, MPI_ERR_TRUNCATE);
     CHECK(calls == 3 && last_comm == child);
 
     MPI_Comm_set_errhandler(child, MPI_ERRORS_RETURN);
