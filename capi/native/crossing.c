@@ -5,6 +5,8 @@
  * never sees one. Returns nonzero if it has filled in the reaction. */
 extern int gompi_enter_go(int function, uintptr_t words, uintptr_t reaction);
 
+__thread volatile int gompi_inside __attribute__((tls_model("initial-exec")));
+
 int gompi_cross(int function, const gompi_word *words)
 {
     struct gompi_reaction reaction;

@@ -29,6 +29,10 @@ struct gompi_reaction {
 
 #pragma GCC visibility push(hidden)
 
+/* Nonzero while this thread runs gompi's own code, in C or in Go. A call that
+ * finds it set comes from a signal handler. */
+extern __thread volatile int gompi_inside __attribute__((tls_model("initial-exec")));
+
 /* Runs a function of functions.h in Go, then its error handler. */
 int gompi_cross(int function, const gompi_word *words);
 
