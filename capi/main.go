@@ -20,6 +20,7 @@ import (
 
 func init() {
 	bind.Start(bind.Host{
+		Lane:           laneState(),
 		CallUser:       callUser,
 		Environ:        environ,
 		UnbufferStdout: func() { C.unbuffer_stdout() },

@@ -6,6 +6,7 @@ package bind
 import (
 	"runtime/debug"
 
+	"gompi/capi/lane"
 	"gompi/impl"
 	"gompi/impl/errs"
 	"gompi/impl/mem"
@@ -13,6 +14,8 @@ import (
 
 // Host is what this package needs from the C side.
 type Host struct {
+	// Lane is the fast lane's memory; nil leaves the lane out.
+	Lane *lane.State
 	// CallUser calls a C function with the callbackWords integers at words.
 	CallUser       func(function, words mem.Addr) int32
 	Environ        func() []string
@@ -28,12 +31,16 @@ type function struct {
 var (
 	host      Host
 	proc      *impl.Process
+	fastLane  *lane.State
 	idleCalls *call // a stack, since calls nest and interleave
 )
 
 // Start must run once, before Dispatch.
 func Start(h Host) {
 	host = h
+	if fastLane = h.Lane; fastLane == nil {
+		fastLane = new(lane.State)
+	}
 	proc = newProcess()
 	registerPredefined()
 }

@@ -2315,7 +2315,7 @@ func callMPITypecommit(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	datatype.Commit()
+	commit(datatype)
 	return err
 }
 

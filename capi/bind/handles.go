@@ -45,6 +45,7 @@ func registerPredefined() {
 	for _, t := range datatype.Predefined() {
 		t.Handle = handles[t.Name()]
 		datatypes.define(t.Handle, t)
+		fastLane.AddDatatype(t)
 	}
 	for _, o := range op.Predefined() {
 		o.Handle = handles[o.Name()]
@@ -105,7 +106,9 @@ func commHandle(comm *impl.Comm) int32 {
 	if comm == nil {
 		return abi.MPI_COMM_NULL
 	}
-	return comms.share(comm, &comm.Handle)
+	comms.share(comm, &comm.Handle)
+	fastLane.AddComm(comm.Handle, comm.Context(), comm.Size())
+	return comm.Handle
 }
 
 func datatypeHandle(t *datatype.Type) int32 {
@@ -154,8 +157,14 @@ func freeComm(a mem.Addr, comm *impl.Comm) error {
 		return err
 	}
 	*mem.At[int32](a) = comm.Handle
+	fastLane.RemoveComm(comm.Handle)
 	comms.free(a)
 	return nil
+}
+
+func commit(t *datatype.Type) {
+	t.Commit()
+	fastLane.AddDatatype(t)
 }
 
 // freeDatatype deletes the attributes with the last of the program's uses;
@@ -165,6 +174,7 @@ func freeDatatype(a mem.Addr, t *datatype.Type) error {
 		if err := proc.TypeFree(t); err != nil {
 			return err
 		}
+		fastLane.RemoveDatatype(t.Handle)
 	}
 	*mem.At[int32](a) = t.Handle
 	datatypes.free(a)

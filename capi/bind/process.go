@@ -43,6 +43,10 @@ func initialize(required int) (provided int, err error) {
 	for handle, comm := range map[int32]*impl.Comm{abi.MPI_COMM_WORLD: proc.World(), abi.MPI_COMM_SELF: proc.Self()} {
 		comm.Handle = handle
 		comms.define(handle, comm)
+		fastLane.AddComm(handle, comm.Context(), comm.Size())
+	}
+	if proc.Settings().FastLane {
+		fastLane.Open(proc.Device())
 	}
 	return int(level), nil
 }
@@ -50,6 +54,7 @@ func initialize(required int) (provided int, err error) {
 // finalize lets its own failures reach the handlers that the program has set.
 func (c *call) finalize() error {
 	c.finalizing = true
+	fastLane.Close()
 	return proc.Finalize()
 }
 

@@ -27,6 +27,7 @@ func emitters() []func() files {
 		emitGlue,
 		emitClasses,
 		emitCoverage,
+		emitLayout,
 	}
 }
 

@@ -19,7 +19,7 @@ func crossing() []*spec.Function {
 func emitWrappers() files {
 	var supported, missing strings.Builder
 	const includes = "#include \"functions.h\"\n"
-	supported.WriteString(cNotice + includes + "#include \"fortran_support.h\"\n#include \"local.h\"\n")
+	supported.WriteString(cNotice + includes + "#include \"fortran_support.h\"\n#include \"lane.h\"\n#include \"local.h\"\n")
 	missing.WriteString(cNotice + includes + "\n#pragma GCC diagnostic ignored \"-Wunused-parameter\"\n")
 	for _, f := range spec.Entries() {
 		for _, large := range f.Widths() {
@@ -51,9 +51,6 @@ func functionsHeader() string {
 		if f.Internal() && !strings.HasPrefix(f.Name, "gompi_fortran_") {
 			fmt.Fprintf(&b, "%s;\n", cSignature(f, "", false))
 		}
-		if f.Fast != "" {
-			fmt.Fprintf(&b, "__attribute__((visibility(\"hidden\"))) int %s(%s);\n", f.Fast, f.CParamList(f.HasLarge))
-		}
 	}
 	b.WriteString("\n#endif\n")
 	return b.String()
@@ -74,17 +71,16 @@ func supportedBody(f *spec.Function, large bool) []string {
 	if len(f.C) > 0 {
 		return append(pointerChecks(f, large), f.C...)
 	}
-	var body, names, words []string
+	var body, words []string
 	for _, p := range f.Params {
 		if p.LargeOnly && !large {
 			words = append(words, "0")
 			continue
 		}
-		names = append(names, p.Name)
 		words = append(words, "(gompi_word)"+p.Name)
 	}
 	if f.Fast != "" {
-		body = append(body, fmt.Sprintf("if (%s(%s))", f.Fast, strings.Join(names, ", ")), "    return MPI_SUCCESS;")
+		body = append(body, "if ("+f.Fast+")", "    return MPI_SUCCESS;")
 	}
 	if len(words) == 0 {
 		return append(body, fmt.Sprintf("return gompi_cross(GOMPI_CALL_%s, 0);", f.CName(large)))

@@ -2,6 +2,7 @@
 
 #include "functions.h"
 #include "fortran_support.h"
+#include "lane.h"
 #include "local.h"
 
 int MPII_Errhandler_set_cxx(MPI_Errhandler errhandler, void *proxy)
@@ -473,6 +474,8 @@ extern __typeof__(PMPI_Comm_group) MPI_Comm_group __attribute__((weak, alias("PM
 
 int PMPI_Comm_rank(MPI_Comm comm, int *rank)
 {
+    if (gompi_lane_comm_rank(comm, rank))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)rank};
     return gompi_cross(GOMPI_CALL_MPI_Comm_rank, words);
 }
@@ -515,6 +518,8 @@ extern __typeof__(PMPI_Comm_set_name) MPI_Comm_set_name __attribute__((weak, ali
 
 int PMPI_Comm_size(MPI_Comm comm, int *size)
 {
+    if (gompi_lane_comm_size(comm, size))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)size};
     return gompi_cross(GOMPI_CALL_MPI_Comm_size, words);
 }
@@ -1071,6 +1076,8 @@ extern __typeof__(PMPI_Iprobe) MPI_Iprobe __attribute__((weak, alias("PMPI_Iprob
 
 int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request)
 {
+    if (gompi_lane_irecv(buf, count, datatype, source, tag, comm, request))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)request};
     return gompi_cross(GOMPI_CALL_MPI_Irecv, words);
 }
@@ -1078,6 +1085,8 @@ extern __typeof__(PMPI_Irecv) MPI_Irecv __attribute__((weak, alias("PMPI_Irecv")
 
 int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request)
 {
+    if (gompi_lane_irecv(buf, count, datatype, source, tag, comm, request))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)request};
     return gompi_cross(GOMPI_CALL_MPI_Irecv_c, words);
 }
@@ -1085,6 +1094,8 @@ extern __typeof__(PMPI_Irecv_c) MPI_Irecv_c __attribute__((weak, alias("PMPI_Ire
 
 int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
 {
+    if (gompi_lane_isend(buf, count, datatype, dest, tag, comm, request))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm, (gompi_word)request};
     return gompi_cross(GOMPI_CALL_MPI_Irsend, words);
 }
@@ -1092,6 +1103,8 @@ extern __typeof__(PMPI_Irsend) MPI_Irsend __attribute__((weak, alias("PMPI_Irsen
 
 int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
 {
+    if (gompi_lane_isend(buf, count, datatype, dest, tag, comm, request))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm, (gompi_word)request};
     return gompi_cross(GOMPI_CALL_MPI_Irsend_c, words);
 }
@@ -1106,6 +1119,8 @@ extern __typeof__(PMPI_Is_thread_main) MPI_Is_thread_main __attribute__((weak, a
 
 int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
 {
+    if (gompi_lane_isend(buf, count, datatype, dest, tag, comm, request))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm, (gompi_word)request};
     return gompi_cross(GOMPI_CALL_MPI_Isend, words);
 }
@@ -1113,6 +1128,8 @@ extern __typeof__(PMPI_Isend) MPI_Isend __attribute__((weak, alias("PMPI_Isend")
 
 int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
 {
+    if (gompi_lane_isend(buf, count, datatype, dest, tag, comm, request))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm, (gompi_word)request};
     return gompi_cross(GOMPI_CALL_MPI_Isend_c, words);
 }
@@ -1273,6 +1290,8 @@ extern __typeof__(PMPI_Query_thread) MPI_Query_thread __attribute__((weak, alias
 
 int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
+    if (gompi_lane_recv(buf, count, datatype, source, tag, comm, status))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Recv, words);
 }
@@ -1280,6 +1299,8 @@ extern __typeof__(PMPI_Recv) MPI_Recv __attribute__((weak, alias("PMPI_Recv")));
 
 int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
+    if (gompi_lane_recv(buf, count, datatype, source, tag, comm, status))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Recv_c, words);
 }
@@ -1395,6 +1416,8 @@ extern __typeof__(PMPI_Request_toint) MPI_Request_toint __attribute__((weak, ali
 
 int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
+    if (gompi_lane_send(buf, count, datatype, dest, tag, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Rsend, words);
 }
@@ -1402,6 +1425,8 @@ extern __typeof__(PMPI_Rsend) MPI_Rsend __attribute__((weak, alias("PMPI_Rsend")
 
 int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
+    if (gompi_lane_send(buf, count, datatype, dest, tag, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Rsend_c, words);
 }
@@ -1465,6 +1490,8 @@ extern __typeof__(PMPI_Scatterv_c) MPI_Scatterv_c __attribute__((weak, alias("PM
 
 int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
+    if (gompi_lane_send(buf, count, datatype, dest, tag, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Send, words);
 }
@@ -1472,6 +1499,8 @@ extern __typeof__(PMPI_Send) MPI_Send __attribute__((weak, alias("PMPI_Send")));
 
 int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
+    if (gompi_lane_send(buf, count, datatype, dest, tag, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Send_c, words);
 }
@@ -1493,6 +1522,8 @@ extern __typeof__(PMPI_Send_init_c) MPI_Send_init_c __attribute__((weak, alias("
 
 int PMPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status)
 {
+    if (gompi_lane_sendrecv(sendbuf, sendcount, sendtype, &dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag, comm, status))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)dest, (gompi_word)sendtag, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)source, (gompi_word)recvtag, (gompi_word)comm, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Sendrecv, words);
 }
@@ -1500,6 +1531,8 @@ extern __typeof__(PMPI_Sendrecv) MPI_Sendrecv __attribute__((weak, alias("PMPI_S
 
 int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status)
 {
+    if (gompi_lane_sendrecv(sendbuf, sendcount, sendtype, &dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag, comm, status))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)dest, (gompi_word)sendtag, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)source, (gompi_word)recvtag, (gompi_word)comm, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Sendrecv_c, words);
 }
@@ -1675,6 +1708,8 @@ extern __typeof__(PMPI_Status_set_elements_x) MPI_Status_set_elements_x __attrib
 
 int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
+    if (gompi_lane_test(request, flag, status))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)request, (gompi_word)flag, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Test, words);
 }
@@ -2140,6 +2175,8 @@ extern __typeof__(PMPI_Unpack_c) MPI_Unpack_c __attribute__((weak, alias("PMPI_U
 
 int PMPI_Wait(MPI_Request *request, MPI_Status *status)
 {
+    if (gompi_lane_waitall(1, request, status))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)request, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Wait, words);
 }
@@ -2147,6 +2184,8 @@ extern __typeof__(PMPI_Wait) MPI_Wait __attribute__((weak, alias("PMPI_Wait")));
 
 int PMPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of_statuses)
 {
+    if (gompi_lane_waitall(count, array_of_requests, array_of_statuses))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)count, (gompi_word)array_of_requests, (gompi_word)array_of_statuses};
     return gompi_cross(GOMPI_CALL_MPI_Waitall, words);
 }

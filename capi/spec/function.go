@@ -29,7 +29,7 @@ type Function struct {
 
 	Go   []string // statements that implement it in Go
 	C    []string // statements that implement it without crossing into Go
-	Fast string   // a C function to try before crossing
+	Fast string   // a C expression to try before crossing
 }
 
 // Direction says who writes a parameter.

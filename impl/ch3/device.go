@@ -51,6 +51,7 @@ type Engine struct {
 	Spins      int    // how often a waiting thread polls before it yields
 	Backlog    uint32 // progress has more to do than poll
 	Waiters    uint32 // threads that have let go of the Owner to wait
+	Failures   uint32 // peers that cannot be reached
 }
 
 // Device is one process's message engine.
@@ -196,6 +197,12 @@ func (d *Device) Scratch() *mem.Pool { return &d.scratch }
 
 // Engine returns the state that the C fast lane shares.
 func (d *Device) Engine() *Engine { return d.engine }
+
+// Owner returns the lock that guards the device.
+func (d *Device) Owner() *Owner { return d.config.Owner }
+
+// Threads reports whether several threads may be in MPI at once.
+func (d *Device) Threads() bool { return d.config.Threads }
 
 // must ends the job if there is no memory for a message: the frame in hand can
 // be neither kept nor refused.

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"gompi/impl/futex"
 	"gompi/impl/mem"
@@ -18,7 +19,12 @@ const (
 )
 
 // OwnerWord is the lock itself, which C may take as well.
-type OwnerWord struct{ Lock uint32 }
+type OwnerWord struct {
+	Lock uint32
+	// InLane is how the fast lane takes the engine while only one thread of the
+	// program is in MPI: it sets InLane, and goes on if Lock is free.
+	InLane uint32
+}
 
 // Owner is the lock that a thread holds for the whole of an MPI call, except
 // while it waits or runs the user's code.
@@ -26,7 +32,7 @@ type Owner struct{ word *OwnerWord }
 
 // NewOwner returns an unlocked Owner.
 func NewOwner() *Owner {
-	region, err := mem.Map(4)
+	region, err := mem.Map(int(unsafe.Sizeof(OwnerWord{})))
 	if err != nil {
 		// The heap does not move its objects, so it serves when all else is full.
 		return &Owner{new(OwnerWord)}

@@ -79,6 +79,7 @@ func (d *Device) fail(p *peer, cause error) {
 		failure: errs.New(errs.ProcAborted, "rank %d of the job cannot be reached: %v", p.id, cause),
 	}
 	p.Outlet = 0
+	d.engine.Failures++
 	d.dropPulls(p.id)
 	d.eachRecord(func(id request.ID, r *request.Request) {
 		if r.Peer != p.id || r.State == request.Done || r.Kind != request.Send && r.Kind != request.Receive {

@@ -10,6 +10,7 @@ const MaxPolled = 16
 type Inbox struct {
 	Bell    mem.Addr // a uint64 that is not zero while other rings may hold frames
 	Count   int
+	Turn    int // the ring that the fast lane looked at last
 	Readers [MaxPolled]Reader
 }
 

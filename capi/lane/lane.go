@@ -1,0 +1,95 @@
+// Package lane keeps what the C fast lane (native/lane*.c) knows of the process.
+// Go owns these structures; capi/gen writes their C layout from the Go types.
+package lane
+
+import (
+	"gompi/impl/ch3"
+	"gompi/impl/datatype"
+	"gompi/impl/mem"
+)
+
+// Slots is how many handles of each kind the lane knows. Freed handles are
+// reused, so few programs have higher ones, and those take the way through Go.
+const Slots = 1024
+
+// Comm is a communicator whose ranks map to processes by a stride.
+type Comm struct {
+	Context uint64
+	Handle  int32 // 0 in an empty slot
+	Rank    int32
+	Size    int32 // of the group that ranks name
+	First   int32
+	Stride  int32
+	Local   int32 // the size of the local group
+}
+
+// Datatype is a committed datatype whose items lie back to back from the buffer's address on.
+type Datatype struct {
+	Handle int32 // 0 in an empty slot
+	Size   int32
+}
+
+// State is everything the lane starts from. It lives in C's memory.
+type State struct {
+	Engine  mem.Addr // a ch3.Engine, or 0 while the lane is closed
+	Owner   mem.Addr // a ch3.OwnerWord
+	Threads uint32   // other threads may be in MPI, so the lane must lock
+	// Predefined handles come first, by their low byte; then the others, by index.
+	Comms     [256 + Slots]Comm
+	Datatypes [256 + Slots]Datatype
+}
+
+func slot(handle int32) (index int, ok bool) {
+	if handle >= 0 {
+		return int(byte(handle)), true
+	}
+	index = int(handle & (1<<26 - 1))
+	return 256 + index, index < Slots
+}
+
+// Open lets C work on the device, if its channel allows that.
+func (s *State) Open(d *ch3.Device) {
+	if d.Engine().Inbox != 0 {
+		s.Engine, s.Owner = mem.Of(d.Engine()), mem.Of(d.Owner().Word())
+		if d.Threads() {
+			s.Threads = 1
+		}
+	}
+}
+
+// Close sends every call to Go.
+func (s *State) Close() { s.Engine = 0 }
+
+// AddComm makes a communicator known, if the lane can use it.
+func (s *State) AddComm(handle int32, c *ch3.Context, localSize int) {
+	first, stride, strided := c.Peers.Strided()
+	if i, ok := slot(handle); ok && strided {
+		s.Comms[i] = Comm{
+			Context: c.ID, Handle: handle, Rank: int32(c.Rank), Size: int32(c.Peers.Size()),
+			First: int32(first), Stride: int32(stride), Local: int32(localSize),
+		}
+	}
+}
+
+// RemoveComm forgets a communicator.
+func (s *State) RemoveComm(handle int32) {
+	if i, ok := slot(handle); ok {
+		s.Comms[i] = Comm{}
+	}
+}
+
+// AddDatatype makes a committed datatype known, if the lane can use it.
+func (s *State) AddDatatype(t *datatype.Type) {
+	// Two items show both a gap within one and a gap between them.
+	start, contiguous := datatype.Buffer{Count: 2, Type: t}.Contiguous()
+	if i, ok := slot(t.Handle); ok && contiguous && start == 0 && t.Size() <= ch3.WholeLimit {
+		s.Datatypes[i] = Datatype{Handle: t.Handle, Size: int32(t.Size())}
+	}
+}
+
+// RemoveDatatype forgets a datatype.
+func (s *State) RemoveDatatype(handle int32) {
+	if i, ok := slot(handle); ok {
+		s.Datatypes[i] = Datatype{}
+	}
+}

@@ -1,0 +1,36 @@
+/* The fast lane: the commonest small operations, without entering Go.
+ *
+ * Each function returns nonzero if it has completed the call successfully.
+ * Otherwise the call goes to Go as if the lane had only made progress; that is
+ * also how every bad argument gets its error. */
+#ifndef GOMPI_LANE_H
+#define GOMPI_LANE_H
+
+#include "mpi.h"
+
+#pragma GCC visibility push(hidden)
+
+int gompi_lane_send(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm);
+int gompi_lane_isend(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                     MPI_Request *request);
+int gompi_lane_recv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                    MPI_Status *status);
+int gompi_lane_irecv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                     MPI_Request *request);
+
+/* If only the send is done, *dest becomes MPI_PROC_NULL. */
+int gompi_lane_sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int *dest, int sendtag,
+                        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag,
+                        MPI_Comm comm, MPI_Status *status);
+
+int gompi_lane_waitall(int count, MPI_Request requests[], MPI_Status statuses[]);
+int gompi_lane_test(MPI_Request *request, int *flag, MPI_Status *status);
+int gompi_lane_comm_rank(MPI_Comm comm, int *rank);
+int gompi_lane_comm_size(MPI_Comm comm, int *size);
+
+/* Returns the lane.State for Go to fill in. */
+void *gompi_lane_state(void);
+
+#pragma GCC visibility pop
+
+#endif

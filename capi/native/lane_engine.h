@@ -1,0 +1,176 @@
+/* The device's structures as the fast lane uses them. Each function does what
+ * its namesake in impl/mem, impl/ch3/ring or impl/ch3/match does. */
+#ifndef GOMPI_LANE_ENGINE_H
+#define GOMPI_LANE_ENGINE_H
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <stdbool.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lane_layout.h"
+#include "mpi.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define LOAD(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define PUBLISH(p, v) __atomic_store_n(p, v, __ATOMIC_RELEASE)
+
+INLINE void spin_pause(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("yield");
+#endif
+}
+
+INLINE void *table_at(const struct table *t, uint32_t index)
+{
+    return ((char **)t->chunks)[index >> CHUNK_SHIFT] + (index & ((1 << CHUNK_SHIFT) - 1)) * RECORD_BYTES;
+}
+
+/* The table must have a free record. */
+INLINE uint32_t table_take(struct table *t)
+{
+    uint32_t index = t->free;
+    t->free = *(uint32_t *)table_at(t, index);
+    return index;
+}
+
+INLINE void table_give(struct table *t, uint32_t index)
+{
+    *(uint32_t *)table_at(t, index) = t->free;
+    t->free = index;
+}
+
+INLINE void event_signal(uint32_t *event)
+{
+    uint32_t word = LOAD(event);
+    if (UNLIKELY(word & 1) && __atomic_compare_exchange_n(event, &word, word + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        syscall(SYS_futex, event, FUTEX_WAKE, INT_MAX);
+}
+
+INLINE uint64_t ring_span(uint64_t length) { return (length + PREFIX_BYTES + LINE_BYTES - 1) & -(uint64_t)LINE_BYTES; }
+INLINE uint32_t ring_stamp(uint64_t position) { return position / LINE_BYTES + 1; }
+INLINE struct control *ring_control(void *frames) { return (struct control *)((char *)frames - CONTROL_BYTES); }
+
+INLINE uint64_t *ring_prefix(void *frames, uint64_t mask, uint64_t position)
+{
+    return (uint64_t *)((char *)frames + (position & mask));
+}
+
+INLINE void *ring_reserve(struct writer *w, uint64_t length)
+{
+    uint64_t end = w->tail + ring_span(length);
+    if (UNLIKELY(end > w->limit) && end > (w->limit = LOAD(&ring_control(w->frames)->head) + w->mask + 1))
+        return NULL;
+    return ring_prefix(w->frames, w->mask, w->tail) + 1;
+}
+
+INLINE void ring_commit(struct writer *w, uint64_t length)
+{
+    uint64_t tail = w->tail, next = tail + ring_span(length);
+    uint64_t *stale = ring_prefix(w->frames, w->mask, next);
+    if (UNLIKELY((uint32_t)LOAD(stale) == ring_stamp(next)))
+        PUBLISH(stale, ~ring_stamp(next));
+    PUBLISH(ring_prefix(w->frames, w->mask, tail), length << 32 | ring_stamp(tail));
+    w->tail = next;
+}
+
+INLINE void *ring_peek(const struct reader *r, uint64_t *length)
+{
+    uint64_t *at = ring_prefix(r->frames, r->mask, r->head), prefix = LOAD(at);
+    *length = prefix >> 32;
+    return (uint32_t)prefix == ring_stamp(r->head) ? at + 1 : NULL;
+}
+
+/* Waking a writer is Go's job, so the caller has seen that none sleeps. */
+INLINE void ring_release(struct reader *r, uint64_t length)
+{
+    r->head += ring_span(length);
+    PUBLISH(&ring_control(r->frames)->head, r->head);
+}
+
+INLINE unsigned pattern_of(struct key k)
+{
+    return (k.source == MPI_ANY_SOURCE ? PATTERN_ANY_SOURCE : 0) | (k.tag == MPI_ANY_TAG ? PATTERN_ANY_TAG : 0);
+}
+
+INLINE struct key pattern_blank(unsigned pattern, struct key k)
+{
+    if (pattern & PATTERN_ANY_SOURCE)
+        k.source = MPI_ANY_SOURCE;
+    if (pattern & PATTERN_ANY_TAG)
+        k.tag = MPI_ANY_TAG;
+    return k;
+}
+
+INLINE bool same_key(struct key a, struct key b) { return a.context == b.context && a.source == b.source && a.tag == b.tag; }
+
+INLINE struct bucket *index_bucket(const struct index *x, struct key k)
+{
+    uint64_t mixed = (k.context ^ (uint64_t)(uint32_t)k.source << 32 ^ (uint32_t)k.tag >> 4) * HASH_FACTOR;
+    return (struct bucket *)x->buckets + (((uint32_t)(mixed >> 32) + (uint32_t)k.tag) & x->mask);
+}
+
+INLINE struct entry *entry_at(const struct engine *e, uint32_t id) { return table_at(&e->records, id); }
+
+/* The index must not be empty. */
+INLINE uint32_t index_find(const struct engine *e, const struct index *x, unsigned pattern, struct key k)
+{
+    uint32_t id = index_bucket(x, k)->head;
+    while (id && !same_key(pattern_blank(pattern, entry_at(e, id)->key), k))
+        id = entry_at(e, id)->links[pattern].next;
+    return id;
+}
+
+/* Also true where only Go can tell, by building an index. */
+INLINE bool unexpected_may_match(const struct engine *e, struct key receive)
+{
+    const struct unexpected *q = &e->unexpected;
+    unsigned pattern = pattern_of(receive);
+    return q->indexes[0].count && (!((q->wildcards | 1) >> pattern & 1) || index_find(e, &q->indexes[pattern], pattern, receive));
+}
+
+INLINE bool posted_has_room(const struct engine *e) { return e->posted.index.count < e->posted.index.mask; }
+
+INLINE void posted_add(struct engine *e, uint32_t id, struct entry *entry)
+{
+    struct posted *q = &e->posted;
+    struct bucket *b = index_bucket(&q->index, entry->key);
+    entry->links[0] = (struct link){.prev = b->tail};
+    *(b->tail ? &entry_at(e, b->tail)->links[0].next : &b->head) = id;
+    b->tail = id;
+    entry->order = ++q->order;
+    q->index.count++;
+    q->waiting[pattern_of(entry->key)]++;
+}
+
+INLINE uint32_t posted_find(const struct engine *e, struct key message)
+{
+    const struct posted *q = &e->posted;
+    if (q->index.count == q->waiting[0])
+        return q->index.count ? index_find(e, &q->index, 0, message) : 0;
+    uint32_t first = 0;
+    for (unsigned pattern = 0; pattern < PATTERNS; pattern++) {
+        uint32_t id = q->waiting[pattern] ? index_find(e, &q->index, 0, pattern_blank(pattern, message)) : 0;
+        if (id && (!first || entry_at(e, id)->order < entry_at(e, first)->order))
+            first = id;
+    }
+    return first;
+}
+
+INLINE void posted_remove(struct engine *e, const struct entry *entry)
+{
+    struct posted *q = &e->posted;
+    struct bucket *b = index_bucket(&q->index, entry->key);
+    struct link at = entry->links[0];
+    *(at.prev ? &entry_at(e, at.prev)->links[0].next : &b->head) = at.next;
+    *(at.next ? &entry_at(e, at.next)->links[0].prev : &b->tail) = at.prev;
+    q->index.count--;
+    q->waiting[pattern_of(entry->key)]--;
+}
+
+#endif
