@@ -58,7 +58,7 @@ func (p *Process) test(ready func() bool) bool {
 // outcome describes a settled request, and leaves it as it is.
 func (p *Process) outcome(id request.ID) (request.Status, *CommError) {
 	if id = p.active(id); id == request.Null {
-		return request.EmptyStatus(), nil
+		return request.InactiveStatus(), nil
 	}
 	status := p.dev.Status(id)
 	if status.Err == nil {
@@ -70,7 +70,7 @@ func (p *Process) outcome(id request.ID) (request.Status, *CommError) {
 // finish frees a settled request, or makes a persistent one inactive.
 func (p *Process) finish(id *request.ID) (request.Status, *CommError) {
 	if *id == request.Null {
-		return request.EmptyStatus(), nil
+		return request.InactiveStatus(), nil
 	}
 	r := p.dev.Request(*id)
 	if r.Kind == request.Unused {
@@ -201,7 +201,7 @@ func (p *Process) testAny(ids []request.ID) (index int, found bool) {
 
 func (p *Process) finishAt(ids []request.ID, index int) (request.Status, error) {
 	if index == request.Undefined {
-		return request.EmptyStatus(), nil
+		return request.InactiveStatus(), nil
 	}
 	return orNil(p.finish(&ids[index]))
 }
@@ -215,7 +215,9 @@ func (p *Process) Waitany(ids []request.ID) (index int, status request.Status, e
 
 // Testany is MPI_Testany.
 func (p *Process) Testany(ids []request.ID) (index int, flag bool, status request.Status, err error) {
-	index, flag = p.testAny(ids)
+	if index, flag = p.testAny(ids); !flag {
+		return index, false, request.EmptyStatus(), nil
+	}
 	status, err = p.finishAt(ids, index)
 	return index, flag, status, err
 }

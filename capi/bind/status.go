@@ -27,7 +27,7 @@ func (s *cStatus) setCount(bytes int, cancelled bool) {
 func (s *cStatus) set(from *request.Status) {
 	s.setCount(from.Bytes, from.Cancelled)
 	s.source, s.tag = int32(from.Source), int32(from.Tag)
-	if from.Source == request.AnySource && !from.Cancelled && from.Err == nil {
+	if from.Inactive {
 		s.code = abi.MPI_SUCCESS
 	}
 }

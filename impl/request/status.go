@@ -18,11 +18,15 @@ type Status struct {
 	Tag       int
 	Bytes     int
 	Cancelled bool
+	Inactive  bool // there was no operation: the standard's empty status
 	Err       error
 }
 
-// EmptyStatus is what waiting on a null or inactive request yields.
+// EmptyStatus describes no message: a send's status, for one.
 func EmptyStatus() Status { return Status{Source: AnySource, Tag: AnyTag} }
+
+// InactiveStatus is what waiting on a null or inactive request yields.
+func InactiveStatus() Status { return Status{Source: AnySource, Tag: AnyTag, Inactive: true} }
 
 // NullStatus is what receiving from ProcNull yields.
 func NullStatus() Status { return Status{Source: ProcNull, Tag: AnyTag} }

@@ -155,6 +155,32 @@ static void freed_send_still_arrives(void) {
     MPI_Barrier(WORLD); // only this tells the sender that it has
 }
 
+// Only an empty status, or a call that fails with MPI_ERR_IN_STATUS, sets MPI_ERROR.
+static void error_field_is_kept(int n) {
+    enum { MARK = 12345, WAYS = 5 };
+    int flag, index, *out = allocate(n * sizeof(int)), *in = allocate(n * sizeof(int));
+    for (int way = 0; way < WAYS; way++) {
+        MPI_Request send;
+        MPI_Status status = {.MPI_ERROR = MARK};
+        MPI_Send_init(out, n, MPI_INT, next(), 8, WORLD, &send);
+        MPI_Start(&send);
+        MPI_Recv(in, n, MPI_INT, previous(), 8, WORLD, &status);
+        for (int active = 1; active >= 0; active--) {
+            switch (way) {
+            case 0: MPI_Wait(&send, &status); break;
+            case 1: MPI_Waitall(1, &send, &status); break;
+            case 2: MPI_Waitany(1, &send, &index, &status); break;
+            case 3: do MPI_Test(&send, &flag, &status); while (!flag); break;
+            default: do MPI_Testany(1, &send, &index, &flag, &status); while (!flag);
+            }
+            CHECK_EQ(status.MPI_ERROR, active ? MARK : MPI_SUCCESS);
+        }
+        MPI_Request_free(&send);
+    }
+    free(out);
+    free(in);
+}
+
 int main(void) {
     start();
     post();
@@ -166,5 +192,7 @@ int main(void) {
     probing(100001);
     cancelling();
     freed_send_still_arrives();
+    error_field_is_kept(1);
+    error_field_is_kept(100000);
     return finish();
 }
