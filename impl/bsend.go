@@ -16,12 +16,21 @@ type sendBuffer struct {
 	addr    mem.Addr
 	size    int
 	pending []parcel // by offset
+	spilled []spill
 }
 
 // parcel is a message in the buffer whose send has not been seen to finish.
 type parcel struct {
 	offset, size int
 	send         request.ID
+}
+
+// spill is a message that the buffer had room for, but not in one piece. The
+// standard promises success wherever its circular queue would have fitted it.
+type spill struct {
+	addr mem.Addr
+	size int
+	send request.ID
 }
 
 // BufferAttach is MPI_Buffer_attach.
@@ -48,6 +57,12 @@ func (p *Process) BufferDetach() (addr mem.Addr, size int, err error) {
 			err = status.Err
 		}
 	}
+	for _, s := range b.spilled {
+		if status := p.dev.Wait(s.send); err == nil {
+			err = status.Err
+		}
+		p.dev.Scratch().Put(s.addr, s.size)
+	}
 	return b.addr, b.size, err
 }
 
@@ -60,9 +75,12 @@ func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) error {
 		return errs.New(errs.Buffer, "a buffered send needs a buffer: call MPI_Buffer_attach first")
 	}
 	index, offset, found := b.place(dev, size)
+	if !found && size <= b.unused() {
+		return c.sendSpilled(b, buf, dest, tag)
+	}
 	if !found {
 		return errs.New(errs.Buffer, "no room for %d bytes in the attached buffer of %d, which holds %d unsent messages: "+
-			"attach a larger one", size, b.size, len(b.pending))
+			"attach a larger one", size, b.size, len(b.pending)+len(b.spilled))
 	}
 	packed := b.addr.Plus(offset)
 	buf.Pack(packed.Bytes(size), 0)
@@ -72,6 +90,30 @@ func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) error {
 	}
 	b.pending = slices.Insert(b.pending, index, parcel{offset, size, send})
 	return nil
+}
+
+func (c *Comm) sendSpilled(b *sendBuffer, buf datatype.Buffer, dest, tag int) error {
+	dev, size := c.proc.dev, buf.Size()
+	packed, err := dev.Scratch().Get(size)
+	if err != nil {
+		return err
+	}
+	buf.Pack(packed.Bytes(size), 0)
+	send := dev.Isend(&c.ctx, datatype.Bytes(packed, size), dest, tag, ch3.Standard)
+	b.spilled = append(b.spilled, spill{packed, size, send})
+	return nil
+}
+
+// unused returns the buffer's size less that of all unsent messages.
+func (b *sendBuffer) unused() int {
+	room := b.size
+	for _, p := range b.pending {
+		room -= p.size
+	}
+	for _, s := range b.spilled {
+		room -= s.size
+	}
+	return room
 }
 
 // place finds room for a message: after the last one if possible, and else in
@@ -96,6 +138,14 @@ func (b *sendBuffer) reclaim(dev *ch3.Device) {
 		done := dev.Done(p.send)
 		if done {
 			dev.Release(p.send)
+		}
+		return done
+	})
+	b.spilled = slices.DeleteFunc(b.spilled, func(s spill) bool {
+		done := dev.Done(s.send)
+		if done {
+			dev.Release(s.send)
+			dev.Scratch().Put(s.addr, s.size)
 		}
 		return done
 	})

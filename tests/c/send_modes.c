@@ -141,6 +141,34 @@ static void null_process(void) {
     CHECK_EQ(count_in(&statuses[0], MPI_INT) + count_in(&statuses[1], MPI_INT), 0);
 }
 
+// The standard's model, a circular queue, fits these messages. Taking the first
+// gap would leave none for the last.
+static void buffered_as_in_the_model(void) {
+    enum { UNIT = 20000, ROOM = 100, MESSAGES = 5 };
+    const int units[MESSAGES] = {60, 25, 20, 10, 70};
+    int bytes = ROOM * UNIT * sizeof(int) + MESSAGES * MPI_BSEND_OVERHEAD, received = 0;
+    int *data = allocate(ROOM * UNIT * sizeof(int));
+    void *buffer = allocate(bytes);
+    MPI_Buffer_attach(buffer, bytes);
+    for (int sent = 0; received < MESSAGES;) {
+        int queued = sent - received;
+        if (sent < MESSAGES && queued < (received == 0 ? 2 : 3)) {
+            fill(data, units[sent] * UNIT, sent + 1);
+            MPI_Bsend(data, units[sent] * UNIT, MPI_INT, 0, sent, MPI_COMM_SELF);
+            sent++;
+            continue;
+        }
+        fill(data, ROOM * UNIT, 0);
+        MPI_Recv(data, ROOM * UNIT, MPI_INT, 0, received, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+        for (int i = 0; i < units[received] * UNIT; i++)
+            CHECK_EQ(data[i], received + 1);
+        received++;
+    }
+    MPI_Buffer_detach(&buffer, &bytes);
+    free(buffer);
+    free(data);
+}
+
 int main(void) {
     static char attached[ROOM];
     const int lengths[] = {0, 3, LARGE};
@@ -163,5 +191,6 @@ int main(void) {
     LC(MPI_Buffer_detach)(&detached, &room);
     CHECK(detached == attached);
     CHECK_EQ(room, ROOM);
+    buffered_as_in_the_model();
     return finish();
 }
