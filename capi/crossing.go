@@ -1,14 +1,22 @@
 package main
 
-// #include "native/crossing.h"
+/*
+#include "native/crossing.h"
+#include "native/refusal.h"
+#include "native/runtime.h"
+*/
 import "C"
 
 import (
 	"gompi/capi/bind"
+	"gompi/capi/guest"
 	"gompi/impl/mem"
 )
 
-// gompi_enter_go is the only Go function that C calls.
+// Naming the variable here lets package guest's assembly link against it.
+var _ = &C.gompi_runtime
+
+// gompi_enter_go carries every MPI call into Go.
 //
 //export gompi_enter_go
 func gompi_enter_go(function C.int, words, reaction C.uintptr_t) C.int {
@@ -18,7 +26,16 @@ func gompi_enter_go(function C.int, words, reaction C.uintptr_t) C.int {
 	return 0
 }
 
+// gompi_admit_to_go precedes a thread's first gompi_enter_go.
+//
+//export gompi_admit_to_go
+func gompi_admit_to_go(threads C.int) { guest.Admit(int(threads)) }
+
 // callUser is the only way from Go into the program's code.
 func callUser(function, words mem.Addr) int32 {
 	return int32(C.gompi_call_user(C.uintptr_t(function), C.uintptr_t(words)))
 }
+
+func joined(rank, launcher int) { C.gompi_note_joined(C.int(rank), C.int(launcher)) }
+
+func leaving() { C.gompi_note_leaving() }

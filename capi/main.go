@@ -23,12 +23,14 @@ func init() {
 		Lane:           laneState(),
 		CallUser:       callUser,
 		Environ:        environ,
+		Joined:         joined,
+		Leaving:        leaving,
 		UnbufferStdout: func() { C.unbuffer_stdout() },
 	})
 }
 
-// environ reads C's environment. Go's own copy dates from load time, so it
-// misses what the program has set since.
+// environ reads C's environment. The runtime has only the one that
+// native/runtime.c makes up for it.
 func environ() []string {
 	var all []string
 	for p := C.current_environ(); p != nil && *p != nil; p = (**C.char)(unsafe.Add(unsafe.Pointer(p), unsafe.Sizeof(*p))) {

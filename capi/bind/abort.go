@@ -3,7 +3,6 @@ package bind
 import (
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +25,7 @@ func abortFor(r *reaction, function string, err error) {
 
 // abort prints the reason itself, because a launcher may not.
 func abort(r *reaction, status int32, reason string) {
-	fmt.Fprintf(os.Stderr, "gompi: %s%s\n", rankPrefix(), reason)
+	fmt.Fprintf(stderr{}, "gompi: %s%s\n", rankPrefix(), reason)
 	awaitOutput()
 	proc.Abort(int(status), "")
 	*r = reaction{action: exit, code: status}

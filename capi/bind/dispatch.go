@@ -20,6 +20,9 @@ type Host struct {
 	CallUser       func(function, words mem.Addr) int32
 	Environ        func() []string
 	UnbufferStdout func()
+	// Joined gets the launcher's descriptor, which is good until Leaving. Both may be nil.
+	Joined  func(rank, launcher int)
+	Leaving func()
 }
 
 type function struct {

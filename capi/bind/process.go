@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -9,7 +8,6 @@ import (
 	"gompi/capi/abi"
 	"gompi/impl"
 	"gompi/impl/ch3/shm"
-	"gompi/impl/pmi"
 )
 
 // mainThread called MPI_Init. Go runs each call on the thread that made it.
@@ -18,9 +16,9 @@ var mainThread int
 func newProcess() *impl.Process {
 	return impl.NewProcess(impl.Config{
 		Environ: host.Environ,
-		Connect: func() (pmi.Client, error) { return pmi.Connect(getenv) },
+		Connect: connect,
 		Channel: shm.New,
-		Stderr:  os.Stderr,
+		Stderr:  stderr{},
 	})
 }
 
