@@ -2,6 +2,7 @@ package impl
 
 import (
 	"gompi/impl/ch3"
+	"gompi/impl/coll"
 	"gompi/impl/datatype"
 	"gompi/impl/errs"
 	"gompi/impl/request"
@@ -33,6 +34,9 @@ type p2pState struct {
 
 // Context returns what the device knows of the communicator.
 func (c *Comm) Context() *ch3.Context { return &c.ctx }
+
+// Team returns what runs the communicator's collectives.
+func (c *Comm) Team() *coll.Team { return c.team }
 
 func (c *Comm) isPeer(rank int) bool {
 	return uint(rank) < uint(c.ctx.Peers.Size()) || rank == request.ProcNull

@@ -337,6 +337,7 @@ func callMPIAllreduce(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
+	fastLane.AddShortcut(comm.Handle, comm.Team())
 	err = comm.Allreduce(sendbuf, recvbuf, op)
 	return err
 }
@@ -438,6 +439,7 @@ func callMPIBarrier(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
+	fastLane.AddShortcut(comm.Handle, comm.Team())
 	err = comm.Barrier()
 	return err
 }

@@ -10,6 +10,8 @@ import (
 	"gompi/impl/ch3"
 	"gompi/impl/ch3/match"
 	"gompi/impl/ch3/ring"
+	"gompi/impl/coll"
+	"gompi/impl/datatype"
 	"gompi/impl/mem"
 	"gompi/impl/request"
 )
@@ -29,6 +31,7 @@ func emitLayout() files {
 		{"LINE_BYTES", ring.LineBytes},
 		{"PREFIX_BYTES", ring.PrefixBytes},
 		{"CONTROL_BYTES", ring.ControlBytes},
+		{"POLL_BUDGET", ring.PollBudget},
 		{"HASH_FACTOR", match.HashFactor},
 		{"PATTERN_ANY_SOURCE", uint64(match.AnySource)},
 		{"PATTERN_ANY_TAG", uint64(match.AnyTag)},
@@ -43,6 +46,19 @@ func emitLayout() files {
 		{"KIND_RECEIVE", uint64(request.Receive)},
 		{"STATE_DONE", uint64(request.Done)},
 		{"STATE_POSTED", uint64(request.Posted)},
+		{"KIND_MESSAGE", uint64(request.Message)},
+		{"INLINE_BYTES", request.InlineBytes},
+		{"MAX_TAG", request.MaxTag},
+		{"MAX_SHORTCUT_BYTES", coll.MaxShortcutBytes},
+		{"SEND_VALUE", uint64(coll.SendValue)},
+		{"RECEIVE_VALUE", uint64(coll.ReceiveValue)},
+		{"COMBINE_BELOW", uint64(coll.CombineBelow)},
+		{"FORMAT_INT32", uint64(datatype.FormatInt32)},
+		{"FORMAT_INT64", uint64(datatype.FormatInt64)},
+		{"FORMAT_UINT32", uint64(datatype.FormatUint32)},
+		{"FORMAT_UINT64", uint64(datatype.FormatUint64)},
+		{"FORMAT_FLOAT32", uint64(datatype.FormatFloat32)},
+		{"FORMAT_FLOAT64", uint64(datatype.FormatFloat64)},
 		{"FLAG_DETACHED", uint64(request.Detached)},
 		{"FLAG_CANCELLED", uint64(request.Cancelled)},
 	} {

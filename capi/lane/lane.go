@@ -4,6 +4,7 @@ package lane
 
 import (
 	"gompi/impl/ch3"
+	"gompi/impl/coll"
 	"gompi/impl/datatype"
 	"gompi/impl/mem"
 )
@@ -27,6 +28,7 @@ type Comm struct {
 type Datatype struct {
 	Handle int32 // 0 in an empty slot
 	Size   int32
+	Format datatype.Format // of a predefined type that sums, minima and maxima apply to
 }
 
 // State is everything the lane starts from. It lives in C's memory.
@@ -37,6 +39,7 @@ type State struct {
 	// Predefined handles come first, by their low byte; then the others, by index.
 	Comms     [256 + Slots]Comm
 	Datatypes [256 + Slots]Datatype
+	Shortcuts [256 + Slots]coll.Shortcut // by communicator
 }
 
 func slot(handle int32) (index int, ok bool) {
@@ -75,8 +78,20 @@ func (s *State) AddComm(handle int32, c *ch3.Context, localSize int) {
 func (s *State) RemoveComm(handle int32) {
 	if i, ok := slot(handle); ok {
 		s.Comms[i] = Comm{}
+		if s.Shortcuts[i].Context != 0 { // an untouched page stays free
+			s.Shortcuts[i] = coll.Shortcut{}
+		}
 	}
 }
+
+// AddShortcut lets the lane do a communicator's later barriers and small allreduces.
+func (s *State) AddShortcut(handle int32, team *coll.Team) {
+	if i, ok := slot(handle); ok && s.Engine != 0 && s.Comms[i].Handle == handle && s.Shortcuts[i].Context == 0 {
+		team.Share(&s.Shortcuts[i])
+	}
+}
+
+const numbers = datatype.FamilyCInteger | datatype.FamilyFortranInteger | datatype.FamilyFloat
 
 // AddDatatype makes a committed datatype known, if the lane can use it.
 func (s *State) AddDatatype(t *datatype.Type) {
@@ -84,6 +99,9 @@ func (s *State) AddDatatype(t *datatype.Type) {
 	start, contiguous := datatype.Buffer{Count: 2, Type: t}.Contiguous()
 	if i, ok := slot(t.Handle); ok && contiguous && start == 0 && t.Size() <= ch3.WholeLimit {
 		s.Datatypes[i] = Datatype{Handle: t.Handle, Size: int32(t.Size())}
+		if t.IsPredefined() && t.Family()&numbers != 0 {
+			s.Datatypes[i].Format = t.Format()
+		}
 	}
 }
 

@@ -28,6 +28,11 @@ int gompi_lane_test(MPI_Request *request, int *flag, MPI_Status *status);
 int gompi_lane_comm_rank(MPI_Comm comm, int *rank);
 int gompi_lane_comm_size(MPI_Comm comm, int *size);
 
+/* These may stop halfway, and tell Go how far they came. */
+int gompi_lane_barrier(MPI_Comm comm);
+int gompi_lane_allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
+                         MPI_Comm comm);
+
 /* Returns the lane.State for Go to fill in. */
 void *gompi_lane_state(void);
 

@@ -126,26 +126,37 @@ INLINE uint32_t index_find(const struct engine *e, const struct index *x, unsign
     return id;
 }
 
-/* Also true where only Go can tell, by building an index. */
-INLINE bool unexpected_may_match(const struct engine *e, struct key receive)
+INLINE bool index_has_room(const struct index *x) { return x->count < x->mask; }
+
+INLINE void index_add(const struct engine *e, struct index *x, unsigned pattern, uint32_t id, struct entry *entry)
 {
-    const struct unexpected *q = &e->unexpected;
-    unsigned pattern = pattern_of(receive);
-    return q->indexes[0].count && (!((q->wildcards | 1) >> pattern & 1) || index_find(e, &q->indexes[pattern], pattern, receive));
+    struct bucket *b = index_bucket(x, pattern_blank(pattern, entry->key));
+    entry->links[pattern] = (struct link){.prev = b->tail};
+    *(b->tail ? &entry_at(e, b->tail)->links[pattern].next : &b->head) = id;
+    b->tail = id;
+    x->count++;
 }
 
-INLINE bool posted_has_room(const struct engine *e) { return e->posted.index.count < e->posted.index.mask; }
+INLINE void index_remove(const struct engine *e, struct index *x, unsigned pattern, const struct entry *entry)
+{
+    struct bucket *b = index_bucket(x, pattern_blank(pattern, entry->key));
+    struct link at = entry->links[pattern];
+    *(at.prev ? &entry_at(e, at.prev)->links[pattern].next : &b->head) = at.next;
+    *(at.next ? &entry_at(e, at.next)->links[pattern].prev : &b->tail) = at.prev;
+    x->count--;
+}
+
+INLINE bool unexpected_keeps(const struct engine *e, unsigned pattern) { return (e->unexpected.wildcards | 1) >> pattern & 1; }
+
+#define FOR_KEPT_PATTERNS(e, p) \
+    for (unsigned p = 0; p < PATTERNS; p++) \
+        if (unexpected_keeps(e, p))
 
 INLINE void posted_add(struct engine *e, uint32_t id, struct entry *entry)
 {
-    struct posted *q = &e->posted;
-    struct bucket *b = index_bucket(&q->index, entry->key);
-    entry->links[0] = (struct link){.prev = b->tail};
-    *(b->tail ? &entry_at(e, b->tail)->links[0].next : &b->head) = id;
-    b->tail = id;
-    entry->order = ++q->order;
-    q->index.count++;
-    q->waiting[pattern_of(entry->key)]++;
+    index_add(e, &e->posted.index, 0, id, entry);
+    entry->order = ++e->posted.order;
+    e->posted.waiting[pattern_of(entry->key)]++;
 }
 
 INLINE uint32_t posted_find(const struct engine *e, struct key message)
@@ -164,13 +175,8 @@ INLINE uint32_t posted_find(const struct engine *e, struct key message)
 
 INLINE void posted_remove(struct engine *e, const struct entry *entry)
 {
-    struct posted *q = &e->posted;
-    struct bucket *b = index_bucket(&q->index, entry->key);
-    struct link at = entry->links[0];
-    *(at.prev ? &entry_at(e, at.prev)->links[0].next : &b->head) = at.next;
-    *(at.next ? &entry_at(e, at.next)->links[0].prev : &b->tail) = at.prev;
-    q->index.count--;
-    q->waiting[pattern_of(entry->key)]--;
+    index_remove(e, &e->posted.index, 0, entry);
+    e->posted.waiting[pattern_of(entry->key)]--;
 }
 
 #endif

@@ -11,6 +11,7 @@
 #define LINE_BYTES 0x40
 #define PREFIX_BYTES 0x8
 #define CONTROL_BYTES 0x80
+#define POLL_BUDGET 0x40
 #define HASH_FACTOR 0x9e3779b97f4a7c15
 #define PATTERN_ANY_SOURCE 0x1
 #define PATTERN_ANY_TAG 0x2
@@ -25,6 +26,19 @@
 #define KIND_RECEIVE 0x2
 #define STATE_DONE 0x0
 #define STATE_POSTED 0x1
+#define KIND_MESSAGE 0x3
+#define INLINE_BYTES 0x20
+#define MAX_TAG 0x7fffffff
+#define MAX_SHORTCUT_BYTES 0x100
+#define SEND_VALUE 0x0
+#define RECEIVE_VALUE 0x1
+#define COMBINE_BELOW 0x2
+#define FORMAT_INT32 0x3
+#define FORMAT_INT64 0x4
+#define FORMAT_UINT32 0x8
+#define FORMAT_UINT64 0x9
+#define FORMAT_FLOAT32 0xc
+#define FORMAT_FLOAT64 0xd
 #define FLAG_DETACHED 0x1
 #define FLAG_CANCELLED 0x2
 
@@ -44,8 +58,39 @@ _Static_assert(sizeof(struct comm) == 32 && offsetof(struct comm, context) == 0 
 struct datatype {
     int32_t handle;
     int32_t size;
+    uint8_t format;
 };
-_Static_assert(sizeof(struct datatype) == 8 && offsetof(struct datatype, handle) == 0 && offsetof(struct datatype, size) == 4, "as in Go");
+_Static_assert(sizeof(struct datatype) == 12 && offsetof(struct datatype, handle) == 0 && offsetof(struct datatype, size) == 4 && offsetof(struct datatype, format) == 8, "as in Go");
+
+/* coll.Progress */
+struct progress {
+    uint32_t started;
+    uint32_t played;
+};
+_Static_assert(sizeof(struct progress) == 8 && offsetof(struct progress, started) == 0 && offsetof(struct progress, played) == 4, "as in Go");
+
+/* coll.Step */
+struct step {
+    uint32_t action;
+    int32_t rank;
+};
+_Static_assert(sizeof(struct step) == 8 && offsetof(struct step, action) == 0 && offsetof(struct step, rank) == 4, "as in Go");
+
+/* coll.Trace */
+struct trace {
+    int32_t len;
+    struct step steps[48];
+};
+_Static_assert(sizeof(struct trace) == 388 && offsetof(struct trace, len) == 0 && offsetof(struct trace, steps) == 4, "as in Go");
+
+/* coll.Shortcut */
+struct shortcut {
+    uint64_t context;
+    struct progress progress;
+    struct trace barrier;
+    struct trace allreduce;
+};
+_Static_assert(sizeof(struct shortcut) == 792 && offsetof(struct shortcut, context) == 0 && offsetof(struct shortcut, progress) == 8 && offsetof(struct shortcut, barrier) == 16 && offsetof(struct shortcut, allreduce) == 404, "as in Go");
 
 /* lane.State */
 struct state {
@@ -54,8 +99,9 @@ struct state {
     uint32_t threads;
     struct comm comms[1280];
     struct datatype datatypes[1280];
+    struct shortcut shortcuts[1280];
 };
-_Static_assert(sizeof(struct state) == 51224 && offsetof(struct state, engine) == 0 && offsetof(struct state, owner) == 8 && offsetof(struct state, threads) == 16 && offsetof(struct state, comms) == 24 && offsetof(struct state, datatypes) == 40984, "as in Go");
+_Static_assert(sizeof(struct state) == 1070104 && offsetof(struct state, engine) == 0 && offsetof(struct state, owner) == 8 && offsetof(struct state, threads) == 16 && offsetof(struct state, comms) == 24 && offsetof(struct state, datatypes) == 40984 && offsetof(struct state, shortcuts) == 56344, "as in Go");
 
 /* mem.Table */
 struct table {
@@ -99,11 +145,13 @@ struct engine {
     int64_t eager_limit;
     int64_t credit;
     int64_t spins;
+    int64_t yields;
+    int32_t self;
     uint32_t backlog;
     uint32_t waiters;
     uint32_t failures;
 };
-_Static_assert(sizeof(struct engine) == 200 && offsetof(struct engine, records) == 0 && offsetof(struct engine, accounts) == 16 && offsetof(struct engine, posted) == 32 && offsetof(struct engine, unexpected) == 72 && offsetof(struct engine, inbox) == 152 && offsetof(struct engine, eager_limit) == 160 && offsetof(struct engine, credit) == 168 && offsetof(struct engine, spins) == 176 && offsetof(struct engine, backlog) == 184 && offsetof(struct engine, waiters) == 188 && offsetof(struct engine, failures) == 192, "as in Go");
+_Static_assert(sizeof(struct engine) == 208 && offsetof(struct engine, records) == 0 && offsetof(struct engine, accounts) == 16 && offsetof(struct engine, posted) == 32 && offsetof(struct engine, unexpected) == 72 && offsetof(struct engine, inbox) == 152 && offsetof(struct engine, eager_limit) == 160 && offsetof(struct engine, credit) == 168 && offsetof(struct engine, spins) == 176 && offsetof(struct engine, yields) == 184 && offsetof(struct engine, self) == 192 && offsetof(struct engine, backlog) == 196 && offsetof(struct engine, waiters) == 200 && offsetof(struct engine, failures) == 204, "as in Go");
 
 /* ch3.Account */
 struct account {

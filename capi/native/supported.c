@@ -141,6 +141,8 @@ extern __typeof__(PMPI_Alloc_mem) MPI_Alloc_mem __attribute__((weak, alias("PMPI
 
 int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
+    if (gompi_lane_allreduce(sendbuf, recvbuf, count, datatype, op, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Allreduce, words);
 }
@@ -148,6 +150,8 @@ extern __typeof__(PMPI_Allreduce) MPI_Allreduce __attribute__((weak, alias("PMPI
 
 int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
+    if (gompi_lane_allreduce(sendbuf, recvbuf, count, datatype, op, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Allreduce_c, words);
 }
@@ -218,6 +222,8 @@ extern __typeof__(PMPI_Attr_put) MPI_Attr_put __attribute__((weak, alias("PMPI_A
 
 int PMPI_Barrier(MPI_Comm comm)
 {
+    if (gompi_lane_barrier(comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Barrier, words);
 }

@@ -47,8 +47,10 @@ type Engine struct {
 	Unexpected match.Unexpected
 	Inbox      mem.Addr // the channel's ring.Inbox, or 0
 	EagerLimit int
-	Credit     int    // how many eager bytes a sender may have outstanding
-	Spins      int    // how often a waiting thread polls before it yields
+	Credit     int // how many eager bytes a sender may have outstanding
+	Spins      int // how often a waiting thread polls before it yields
+	Yields     int // how often the fast lane then yields before it leaves the wait to Go
+	Self       channel.Peer
 	Backlog    uint32 // progress has more to do than poll
 	Waiters    uint32 // threads that have let go of the Owner to wait
 	Failures   uint32 // peers that cannot be reached
@@ -104,7 +106,7 @@ func (d *Device) open(job pmi.Job) error {
 		return err
 	}
 	settings := d.config.Settings
-	d.engine.EagerLimit = int(settings.EagerLimit)
+	d.engine.Self, d.engine.EagerLimit = d.self, int(settings.EagerLimit)
 	d.engine.Credit = int(settings.EagerBudget) / min(max(job.Size-1, 1), maxCreditShares)
 
 	card, offers, err := d.channel.Open(channel.Setup{
@@ -118,7 +120,7 @@ func (d *Device) open(job pmi.Job) error {
 	}
 	crowded := job.LocalSize > hostCores(settings)
 	d.patience = newPatience(settings.Wait, crowded, offers.Yield)
-	d.engine.Inbox, d.engine.Spins = offers.Inbox, d.patience.spins
+	d.engine.Inbox, d.engine.Spins, d.engine.Yields = offers.Inbox, d.patience.spins, d.patience.laneYields()
 	if err = d.introduce(card, crowded); err != nil {
 		_ = d.channel.Close() // the first error says more
 	}

@@ -50,6 +50,14 @@ func newPatience(setting string, crowded bool, yield func()) patience {
 	return p
 }
 
+// laneYields is about as long as a small collective takes among crowded ranks.
+func (p *patience) laneYields() int {
+	if p.yieldFor == 0 {
+		return 0
+	}
+	return 64
+}
+
 // hostCores returns how many cores the ranks of this host share. A launcher
 // that binds ranks narrows their affinity but not its own.
 func hostCores(settings *param.Settings) int {

@@ -54,6 +54,12 @@ type exec struct {
 	// empty messages, so that the ranks that depend on it fail too.
 	spoiled bool
 
+	// diverted says that the verbs do not act for now; see shortcut.go.
+	diverted    bool
+	played      uint32
+	trace       *Trace
+	tracedInbox mem.Addr
+
 	posted    [maxPosted]request.ID
 	numPosted int
 	receives  uint64 // which of posted are receives
@@ -69,6 +75,9 @@ func (x *exec) begin(t *Team, o *op.Op) {
 	}
 	x.within, x.rank, x.size = t.nextLane(), t.ctx.Rank, t.ctx.Peers.Size()
 	x.dev, x.settings, x.op = t.dev, t.settings, o
+	if x.played = t.progress.Played; x.played != 0 {
+		x.diverted, t.progress.Played = true, 0
+	}
 }
 
 // end completes the operation and returns its first failure.
@@ -128,7 +137,7 @@ func (x *exec) unlessSpoiled(buf datatype.Buffer) datatype.Buffer {
 
 // postSend starts a send that the next wait completes.
 func (x *exec) postSend(buf datatype.Buffer, peer int) {
-	if peer == nobody {
+	if peer == nobody || x.diverted && x.divert(SendValue, buf, peer) {
 		return
 	}
 	if x.numPosted == maxPosted {
@@ -170,6 +179,9 @@ func (x *exec) wait() {
 
 // send is postSend and wait, without a request.
 func (x *exec) send(buf datatype.Buffer, peer int) {
+	if x.diverted && x.divert(SendValue, buf, peer) {
+		return
+	}
 	l, rank := x.route(peer)
 	if err := x.dev.Send(l.ctx, x.unlessSpoiled(buf), rank, l.tag, ch3.Standard); err != nil {
 		x.report(err)
@@ -179,7 +191,7 @@ func (x *exec) send(buf datatype.Buffer, peer int) {
 
 // recv is postRecv and wait, without a request.
 func (x *exec) recv(buf datatype.Buffer, peer int) {
-	if peer != nobody {
+	if peer != nobody && (!x.diverted || !x.divert(ReceiveValue, buf, peer)) {
 		l, rank := x.route(peer)
 		status := x.dev.Recv(l.ctx, x.unlessSpoiled(buf), rank, l.tag)
 		if status.Err != nil {
@@ -202,6 +214,8 @@ func (x *exec) exchange(out datatype.Buffer, to int, in datatype.Buffer, from in
 func (x *exec) reduce(left, right mem.Addr, out datatype.Buffer) {
 	switch {
 	case x.spoiled || out.Count == 0:
+	case x.diverted:
+		x.divertReduction(left == x.tracedInbox)
 	case out.Addr == left && !x.op.IsPredefined():
 		x.op.Apply(left, right, out.Count, out.Type)
 		datatype.Copy(out, moved(out, right))

@@ -32,14 +32,17 @@ type Team struct {
 	settings *param.Collectives
 	ctx      ch3.Context
 	local    *Team // nil unless the team spans two groups
-	started  int   // operations so far, which gives each its own tag
+	progress *Progress
+	private  Progress // where progress points, until the team shares it
 }
 
 // NewTeam returns the team of the communicator with the given context id.
 // remote is nil for an intracommunicator.
 func NewTeam(d *ch3.Device, s *param.Settings, id uint64, rank int, local, remote *group.Group) *Team {
 	over := func(id uint64, peers *group.Group) *Team {
-		return &Team{dev: d, settings: &s.Collectives, ctx: ch3.Context{ID: id, Rank: rank, Peers: peers}}
+		t := &Team{dev: d, settings: &s.Collectives, ctx: ch3.Context{ID: id, Rank: rank, Peers: peers}}
+		t.progress = &t.private
+		return t
 	}
 	if remote == nil {
 		return over(id|collectiveBit, local)
@@ -58,6 +61,6 @@ func (t *Team) Local() *Team {
 }
 
 func (t *Team) nextLane() lane {
-	t.started++
-	return lane{ctx: &t.ctx, tag: t.started & request.MaxTag}
+	t.progress.Started++
+	return lane{ctx: &t.ctx, tag: int(t.progress.Started & request.MaxTag)}
 }
