@@ -89,7 +89,12 @@ func NewProcess(config Config) *Process {
 func (p *Process) Enter() { p.owner.Lock() }
 
 // Leave drops the lock.
-func (p *Process) Leave() { p.owner.Unlock() }
+func (p *Process) Leave() {
+	if p.dev != nil {
+		p.dev.Leaving()
+	}
+	p.owner.Unlock()
+}
 
 // Init is MPI_Init_thread. Every level is granted as asked.
 func (p *Process) Init(required ThreadLevel) (ThreadLevel, error) {

@@ -54,7 +54,7 @@ func slot(handle int32) (index int, ok bool) {
 func (s *State) Open(d *ch3.Device) {
 	if d.Engine().Inbox != 0 {
 		s.Engine, s.Owner = mem.Of(d.Engine()), mem.Of(d.Owner().Word())
-		if d.Threads() {
+		if d.Threads() || !d.Owner().Bias() {
 			s.Threads = 1
 		}
 	}

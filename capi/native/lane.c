@@ -177,8 +177,8 @@ int gompi_lane_test(MPI_Request *request, int *flag, MPI_Status *status)
     enum outcome p = MOVED;
     for (int budget = POLL_BUDGET; r && r->state != STATE_DONE && p == MOVED && budget > 0; budget--)
         p = poll_rings(e, NULL);
-    /* A rank that may not spin yields after a test that finds nothing. */
-    if (!r || p == NEEDS_GO || (p == NOTHING && !e->spins))
+    /* After a test that finds nothing, Go may have to yield or to nudge a peer. */
+    if (!r || p == NEEDS_GO || (p == NOTHING && (!e->spins || e->expecting)))
         return leave(0);
     if ((*flag = r->state == STATE_DONE))
         finish(e, r, request, status);

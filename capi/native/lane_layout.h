@@ -149,9 +149,10 @@ struct engine {
     int32_t self;
     uint32_t backlog;
     uint32_t waiters;
+    uint32_t expecting;
     uint32_t failures;
 };
-_Static_assert(sizeof(struct engine) == 208 && offsetof(struct engine, records) == 0 && offsetof(struct engine, accounts) == 16 && offsetof(struct engine, posted) == 32 && offsetof(struct engine, unexpected) == 72 && offsetof(struct engine, inbox) == 152 && offsetof(struct engine, eager_limit) == 160 && offsetof(struct engine, credit) == 168 && offsetof(struct engine, spins) == 176 && offsetof(struct engine, yields) == 184 && offsetof(struct engine, self) == 192 && offsetof(struct engine, backlog) == 196 && offsetof(struct engine, waiters) == 200 && offsetof(struct engine, failures) == 204, "as in Go");
+_Static_assert(sizeof(struct engine) == 216 && offsetof(struct engine, records) == 0 && offsetof(struct engine, accounts) == 16 && offsetof(struct engine, posted) == 32 && offsetof(struct engine, unexpected) == 72 && offsetof(struct engine, inbox) == 152 && offsetof(struct engine, eager_limit) == 160 && offsetof(struct engine, credit) == 168 && offsetof(struct engine, spins) == 176 && offsetof(struct engine, yields) == 184 && offsetof(struct engine, self) == 192 && offsetof(struct engine, backlog) == 196 && offsetof(struct engine, waiters) == 200 && offsetof(struct engine, expecting) == 204 && offsetof(struct engine, failures) == 208, "as in Go");
 
 /* ch3.Account */
 struct account {
@@ -213,12 +214,14 @@ struct request {
     int32_t peer;
     uint32_t sequence;
     uint32_t extra;
+    uint32_t watcher;
+    uint32_t outcome;
     uint8_t kind;
     uint8_t state;
     uint8_t flags;
     uint8_t failure;
 };
-_Static_assert(sizeof(struct request) == 120 && offsetof(struct request, entry) == 0 && offsetof(struct request, total) == 56 && offsetof(struct request, addr) == 64 && offsetof(struct request, size) == 72 && offsetof(struct request, moved) == 80 && offsetof(struct request, remote) == 88 && offsetof(struct request, remote_id) == 96 && offsetof(struct request, peer) == 100 && offsetof(struct request, sequence) == 104 && offsetof(struct request, extra) == 108 && offsetof(struct request, kind) == 112 && offsetof(struct request, state) == 113 && offsetof(struct request, flags) == 114 && offsetof(struct request, failure) == 115, "as in Go");
+_Static_assert(sizeof(struct request) == 128 && offsetof(struct request, entry) == 0 && offsetof(struct request, total) == 56 && offsetof(struct request, addr) == 64 && offsetof(struct request, size) == 72 && offsetof(struct request, moved) == 80 && offsetof(struct request, remote) == 88 && offsetof(struct request, remote_id) == 96 && offsetof(struct request, peer) == 100 && offsetof(struct request, sequence) == 104 && offsetof(struct request, extra) == 108 && offsetof(struct request, watcher) == 112 && offsetof(struct request, outcome) == 116 && offsetof(struct request, kind) == 120 && offsetof(struct request, state) == 121 && offsetof(struct request, flags) == 122 && offsetof(struct request, failure) == 123, "as in Go");
 
 /* match.Bucket */
 struct bucket {

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include "runtime.h"
 
+#include <linux/membarrier.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -14,6 +15,8 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Exported by capi/crossing.go. */
 extern void gompi_admit_to_go(int threads);
@@ -109,6 +112,8 @@ static void start_runtime(void)
 
     pthread_key_create(&farewell, note_thread_exit);
     pthread_atfork(NULL, NULL, note_fork);
+    /* For ch3.Owner. This takes milliseconds once the process has threads. */
+    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
     let_signals_stay_blocked();
     gompi_runtime.start(1, &vector);
 }

@@ -70,7 +70,12 @@ func (d *Device) arrivePacket(from *peer, p *packet, body mem.Addr, n int) bool 
 		d.arriveHelped(from, p)
 	case credit:
 		from.Spent -= p.Size
+		from.settledOut += p.Size
 		return false
+	case recall:
+		d.arriveRecall(from, p)
+	case recalled:
+		d.arriveRecalled(p)
 	default:
 		d.fail(from, fmt.Errorf("it sent a packet of unknown kind %d", p.Kind))
 	}

@@ -9,6 +9,7 @@ package ch3
 import (
 	"fmt"
 	"strconv"
+	"time"
 	"unsafe"
 
 	"gompi/impl/ch3/channel"
@@ -53,6 +54,7 @@ type Engine struct {
 	Self       channel.Peer
 	Backlog    uint32 // progress has more to do than poll
 	Waiters    uint32 // threads that have let go of the Owner to wait
+	Expecting  uint32 // peers may need a nudge
 	Failures   uint32 // peers that cannot be reached
 }
 
@@ -71,6 +73,10 @@ type Device struct {
 	backlogged []*peer // those with frames that found no room
 	pulls      queue   // matched receives that can fetch their own data
 	greedy     bool    // the current poll goes on after a request completes
+
+	tasks       tasks
+	helper      helper
+	testedSince time.Time // when a test first found nothing while peers might need a nudge
 
 	patience   patience
 	jobCrowded bool
@@ -123,8 +129,12 @@ func (d *Device) open(job pmi.Job) error {
 	d.engine.Inbox, d.engine.Spins, d.engine.Yields = offers.Inbox, d.patience.spins, d.patience.laneYields()
 	if err = d.introduce(card, crowded); err != nil {
 		_ = d.channel.Close() // the first error says more
+		return err
 	}
-	return err
+	if settings.ProgressThread && offers.Nudges != nil && job.Size > 1 {
+		d.startHelper(offers.Nudges)
+	}
+	return nil
 }
 
 // introduce publishes the card, and takes over rank 0's view of crowding so
@@ -151,6 +161,7 @@ func (d *Device) introduce(card string, crowded bool) error {
 // device. Sends that a peer still receives are finished meanwhile; the rest,
 // and unmatched messages, are dropped.
 func (d *Device) Close() error {
+	d.stopHelper()
 	err := d.leaveTogether()
 	if closeErr := d.channel.Close(); err == nil {
 		err = closeErr

@@ -89,6 +89,9 @@ func (d *Device) pump(p *peer) (moved bool) {
 func (d *Device) emitEnvelope(p *peer) bool {
 	id := p.envelopes.head
 	r := d.Request(id)
+	if r.Kind == request.Recall {
+		return d.emitRecall(p, r)
+	}
 	if r.State == request.Moving {
 		if !d.emitPart(p, r, &packet{Header: Header{Kind: more}}) {
 			return false
@@ -102,22 +105,20 @@ func (d *Device) emitEnvelope(p *peer) bool {
 		d.pop(&p.envelopes)
 		if r.Flags&request.Unconfirmed == 0 {
 			d.complete(id, r)
+		} else {
+			d.expect(p)
 		}
 	}
 	return true
-}
-
-func (p *peer) number(r *request.Request) {
-	p.Sent++
-	r.Sequence, r.State = p.Sent, request.Moving
 }
 
 func (d *Device) emitOffer(p *peer, id request.ID, r *request.Request) bool {
 	if !put(p, &packet{Header: Header{offer, id, r.Key}, Size: r.Total, Addr: r.Addr}) {
 		return false
 	}
-	p.number(r)
-	r.Flags |= request.Offered
+	r.State, r.Flags = request.Moving, r.Flags|request.Offered
+	p.settledOut += r.Total
+	d.expect(p)
 	d.pop(&p.envelopes)
 	return true
 }
@@ -139,7 +140,7 @@ func (d *Device) beginEager(p *peer, id request.ID, r *request.Request) bool {
 	} else if !d.emitPart(p, r, &packet{Header: header, Size: r.Total}) {
 		return false
 	}
-	p.number(r)
+	r.State = request.Moving
 	p.Spent += r.Total
 	return true
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 	"unsafe"
 
+	"golang.org/x/sys/unix"
+
 	"gompi/impl/futex"
 	"gompi/impl/mem"
 )
@@ -28,16 +30,19 @@ type OwnerWord struct {
 
 // Owner is the lock that a thread holds for the whole of an MPI call, except
 // while it waits or runs the user's code.
-type Owner struct{ word *OwnerWord }
+type Owner struct {
+	word   *OwnerWord
+	biased bool
+}
 
 // NewOwner returns an unlocked Owner.
 func NewOwner() *Owner {
 	region, err := mem.Map(int(unsafe.Sizeof(OwnerWord{})))
 	if err != nil {
 		// The heap does not move its objects, so it serves when all else is full.
-		return &Owner{new(OwnerWord)}
+		return &Owner{word: new(OwnerWord)}
 	}
-	o := &Owner{mem.At[OwnerWord](region.Addr())}
+	o := &Owner{word: mem.At[OwnerWord](region.Addr())}
 	runtime.AddCleanup(o, mem.Region.Unmap, region)
 	return o
 }
@@ -63,6 +68,33 @@ func (o *Owner) contend() {
 			futex.Wait(lock, Wanted, time.Hour)
 		}
 	}
+}
+
+// Bias lets the fast lane use InLane, and reports whether it may: the process
+// must have registered for membarrier(2).
+func (o *Owner) Bias() bool {
+	o.biased = fenceOtherThreads()
+	return o.biased
+}
+
+func fenceOtherThreads() bool {
+	const privateExpedited = 1 << 3
+	_, _, errno := unix.RawSyscall(unix.SYS_MEMBARRIER, privateExpedited, 0, 0)
+	return errno == 0
+}
+
+// borrow takes the engine if nobody has it. The fast lane has no fence between
+// setting InLane and reading Lock, so the borrower forces one on it.
+func (o *Owner) borrow() bool {
+	inLane := func() bool { return atomic.LoadUint32(&o.word.InLane) != 0 }
+	if inLane() || !atomic.CompareAndSwapUint32(&o.word.Lock, Unlocked, Locked) {
+		return false
+	}
+	if o.biased && (!fenceOtherThreads() || inLane()) {
+		o.Unlock()
+		return false
+	}
+	return true
 }
 
 // Unlock lets go of the engine.

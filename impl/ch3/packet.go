@@ -23,7 +23,7 @@ const (
 	more
 	// taken tells the send Request that it is over, or has matched if it was eager.
 	taken
-	// clear asks the send Request to stream Size bytes to the receive Reply.
+	// clearToSend asks the send Request to stream Size bytes to the receive Reply.
 	clearToSend
 	// data is the next part of that stream, for the receive Request.
 	data
@@ -33,6 +33,10 @@ const (
 	helped
 	// credit gives back Size bytes of credit.
 	credit
+	// recall asks to drop the unmatched message with Key and the sequence number in Offset.
+	recall
+	// recalled tells the send Request that it was dropped, if Size is not 0.
+	recalled
 )
 
 // Header starts every frame. With a ring's prefix it fills half a cache line,

@@ -33,6 +33,10 @@ type peer struct {
 	streams      queue
 	backlogged   bool
 
+	expected bool // it is on the list of those to nudge
+	// Bytes that are not, or no longer, in Spent and Owed.
+	settledOut, settledIn int
+
 	inbound request.ID // the receive or message that the next "more" frame belongs to
 }
 
@@ -75,13 +79,17 @@ func (d *Device) fail(p *peer, cause error) {
 		return
 	}
 	*p = peer{
-		Account: p.Account, id: p.id, backlogged: p.backlogged,
+		Account: p.Account, id: p.id, backlogged: p.backlogged, expected: p.expected,
+		settledOut: p.settledOut, settledIn: p.settledIn,
 		failure: errs.New(errs.ProcAborted, "rank %d of the job cannot be reached: %v", p.id, cause),
 	}
 	p.Outlet = 0
 	d.engine.Failures++
 	d.dropPulls(p.id)
 	d.eachRecord(func(id request.ID, r *request.Request) {
+		if r.Peer == p.id && r.Kind == request.Recall {
+			d.free(id, r)
+		}
 		if r.Peer != p.id || r.State == request.Done || r.Kind != request.Send && r.Kind != request.Receive {
 			return
 		}
@@ -95,5 +103,6 @@ func (d *Device) fail(p *peer, cause error) {
 // abandon completes a request whose peer has failed.
 func (d *Device) abandon(id request.ID, r *request.Request) {
 	r.Failure, r.Total = errs.ProcAborted, 0
+	r.Flags &^= request.Recalled
 	d.complete(id, r)
 }

@@ -60,13 +60,22 @@ func (d *Device) Peek(c *Context, source, tag int) (status request.Status, found
 	return status, status.Err != nil
 }
 
-// Cancel cancels a receive that has not matched. Anything else goes on.
-func (d *Device) Cancel(id request.ID) {
-	if r := d.Request(id); r.State == request.Posted {
-		d.engine.Posted.Remove(&d.engine.Records, uint32(id))
-		r.Flags |= request.Cancelled
-		d.complete(id, r)
+// Claim is Peek that also takes the message out of matching, for ReceiveClaimed.
+// The id is Null where there is no message to take, as from ProcNull.
+func (d *Device) Claim(c *Context, source, tag int) (message request.ID, status request.Status, found bool) {
+	if status, found = d.Peek(c, source, tag); found && status.Err == nil && source != request.ProcNull {
+		message = d.findMessage(c.key(source, tag))
+		d.engine.Unexpected.Remove(&d.engine.Records, uint32(message))
 	}
+	return message, status, found
+}
+
+// ReceiveClaimed starts to receive a message from Claim.
+func (d *Device) ReceiveClaimed(message request.ID, buf datatype.Buffer) request.ID {
+	id, r := d.NewRequest(request.Receive, request.Key{})
+	d.attach(r, buf)
+	d.takeOver(id, r, message)
+	return id
 }
 
 func (d *Device) findMessage(key request.Key) request.ID {
@@ -162,7 +171,7 @@ func (d *Device) consumed(from *peer, size int, sendID request.ID) {
 	}
 	if from.Owed += size; from.Owed > d.engine.Credit/4 {
 		owed := from.Owed
-		from.Owed = 0
+		from.Owed, from.settledIn = 0, from.settledIn+owed
 		d.tell(from, packet{Header: Header{Kind: credit}, Size: owed})
 	}
 }

@@ -32,6 +32,7 @@ func wanted(r *request.Request) int { return min(r.Total, r.Size) }
 
 func (d *Device) acceptOffer(id request.ID, r *request.Request, from *peer, sendID request.ID, remote mem.Addr) {
 	r.RemoteID, r.Remote = sendID, remote
+	from.settledIn += r.Total
 	if !d.connect(from) {
 		if r.State != request.Done && r.Kind != request.Unused {
 			d.abandon(id, r)
@@ -52,6 +53,7 @@ func (d *Device) acceptOffer(id request.ID, r *request.Request, from *peer, send
 
 func (d *Device) askForStream(from *peer, id request.ID, r *request.Request) {
 	d.tell(from, packet{Header: Header{Kind: clearToSend, Request: r.RemoteID}, Reply: id, Size: wanted(r)})
+	d.expect(from)
 }
 
 func (d *Device) startStream(to *peer, p *packet) {
@@ -102,7 +104,12 @@ func (d *Device) askForHelp(from *peer, id request.ID, r *request.Request) (own 
 	if size < helpFrom || d.patience.crowded {
 		return size, 0
 	}
-	own, ticket = int((r.Addr.Plus(size/2)&^4095)-r.Addr), from.bulk.Issue()
+	own = size / 2
+	if d.Borrowed() {
+		// This core is computing and the sender's is waiting. What is kept gives it time to accept.
+		own = max(size/16, helpFrom/2)
+	}
+	own, ticket = int((r.Addr.Plus(own)&^4095)-r.Addr), from.bulk.Issue()
 	invitation := packet{Header: Header{Kind: help, Request: r.RemoteID}, Reply: id, Addr: r.Addr, Offset: own, Size: size - own}
 	*invitation.ticket() = ticket
 	if !put(from, &invitation) {

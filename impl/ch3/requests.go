@@ -21,7 +21,7 @@ func (d *Device) IsRequest(id request.ID) bool {
 		return false
 	}
 	r := d.Request(id)
-	return r.Kind != request.Unused && r.Kind != request.Message && r.Flags&request.Detached == 0
+	return r.Kind != request.Unused && r.Kind != request.Message && r.Kind != request.Recall && r.Flags&request.Detached == 0
 }
 
 // NewRequest returns a finished request of the given kind, for the caller to fill in.
@@ -35,6 +35,9 @@ func (d *Device) NewRequest(kind request.Kind, key request.Key) (request.ID, *re
 }
 
 func (d *Device) free(id request.ID, r *request.Request) {
+	if r.Kind == request.Task {
+		d.tasks.outcomes.Remove(r.Outcome)
+	}
 	r.Kind = request.Unused
 	d.engine.Records.Give(uint32(id))
 }
@@ -49,7 +52,14 @@ func (d *Device) Release(id request.ID) {
 }
 
 func (d *Device) complete(id request.ID, r *request.Request) {
+	if r.Flags&request.Recalled != 0 {
+		r.Flags |= request.Transferred
+		return
+	}
 	r.State = request.Done
+	if r.Flags&request.Watched != 0 {
+		d.tellWatcher(r)
+	}
 	if r.Extra != 0 {
 		d.layouts.Remove(r.Extra)
 		r.Extra = 0
@@ -66,6 +76,9 @@ func (d *Device) Done(id request.ID) bool { return d.Request(id).State == reques
 // Status describes a finished request.
 func (d *Device) Status(id request.ID) request.Status {
 	r := d.Request(id)
+	if r.Kind == request.Task {
+		return d.tasks.outcomes.Get(r.Outcome)
+	}
 	status := request.EmptyStatus()
 	if r.Flags&request.Cancelled != 0 {
 		status.Cancelled = true

@@ -94,9 +94,11 @@ func (d *Device) startSend(p *peer, id request.ID, r *request.Request, buf datat
 	d.attach(r, buf)
 	r.Total = r.Size
 	if r.Total <= d.engine.EagerLimit && !d.mayBeEager(p, r.Total) {
-		d.Poll() // credit may be waiting unread
+		d.greedy = true
+		d.channel.Poll() // credit may be waiting unread
 	}
-	r.Peer, r.State = p.id, request.Queued
+	p.Sent++
+	r.Peer, r.Sequence, r.State = p.id, p.Sent, request.Queued
 	if mode == Synchronous {
 		r.Flags |= request.Unconfirmed
 	}
@@ -104,19 +106,22 @@ func (d *Device) startSend(p *peer, id request.ID, r *request.Request, buf datat
 	case p.id == d.self:
 		d.sendToSelf(p, id, r)
 	case d.connect(p):
-		p.Outlet = 0
-		d.push(&p.envelopes, id)
-		d.flush(p)
-	default:
+		d.enqueue(p, id)
+	case r.State != request.Done:
 		d.abandon(id, r)
 	}
 }
 
+func (d *Device) enqueue(p *peer, id request.ID) {
+	p.Outlet = 0
+	d.push(&p.envelopes, id)
+	d.flush(p)
+}
+
 // sendToSelf needs no channel: the message is copied, or waits where it is.
 func (d *Device) sendToSelf(self *peer, id request.ID, r *request.Request) {
-	self.Sent++
 	self.Received++
-	r.Sequence, r.State = self.Sent, request.Moving
+	r.State = request.Moving
 	if receiveID := d.takePosted(r.Key); receiveID != request.Null {
 		receive := d.Request(receiveID)
 		bind(receive, self, r.Key, r.Total)

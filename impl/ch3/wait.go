@@ -29,6 +29,8 @@ const (
 	// Ranks that yield look busy, which keeps the kernel from moving work to their core.
 	yieldWhenCrowded = 500 * time.Microsecond
 
+	nudgeAfterTests = 200 * time.Microsecond
+
 	// A channel may miss a frame that races with arming, so the first sleep is short.
 	firstSleep = time.Millisecond
 	laterSleep = time.Second
@@ -91,7 +93,8 @@ func (d *Device) progress(greedy bool) (moved bool) {
 			break
 		}
 	}
-	if len(d.backlogged) == 0 && d.pulls.head == request.Null {
+	moved = d.resumeTasks() || moved
+	if len(d.backlogged) == 0 && d.pulls.head == request.Null && len(d.tasks.deferred) == 0 {
 		d.engine.Backlog = 0
 	}
 	return moved
@@ -125,7 +128,10 @@ type Waiter struct {
 // holds. It may let go of the Owner for a while.
 func (d *Device) Advance(w *Waiter) {
 	if d.progress(false) {
-		w.idle = 0
+		// Steady traffic must not keep another thread out for good.
+		if w.idle = 0; d.config.Owner.wanted() {
+			d.giveWay()
+		}
 		return
 	}
 	w.idle++
@@ -146,16 +152,24 @@ func (d *Device) rest(w *Waiter) {
 	} else if yields > yieldsPerLook && yields%yieldsPerLook == 0 {
 		w.tired = time.Since(w.yieldSince) > d.patience.yieldFor
 	}
+	if yields == yieldsPerLook && !d.patience.crowded {
+		d.nudge()
+	}
 	if d.patience.yieldFor == 0 || yields > yieldsPerLook && w.tired {
 		d.sleep(w)
 		return
 	}
+	d.giveWay()
+}
+
+func (d *Device) giveWay() {
 	d.stepAside()
 	d.patience.yield()
 	d.stepBack()
 }
 
 func (d *Device) sleep(w *Waiter) {
+	d.nudge()
 	token := d.channel.Arm()
 	if d.progress(false) {
 		w.idle = 0
@@ -191,9 +205,15 @@ func (d *Device) wakeWaiters() {
 // Idle follows a test that found nothing. A program that tests in a loop is
 // waiting, and must not keep the rank that it waits for off the core.
 func (d *Device) Idle() {
+	if d.engine.Expecting != 0 || len(d.backlogged) != 0 {
+		if now := time.Now(); d.testedSince.IsZero() {
+			d.testedSince = now
+		} else if now.Sub(d.testedSince) > nudgeAfterTests {
+			d.testedSince = time.Time{}
+			d.nudge()
+		}
+	}
 	if d.patience.spins == 0 || d.engine.Waiters != 0 || d.config.Owner.wanted() {
-		d.stepAside()
-		d.patience.yield()
-		d.stepBack()
+		d.giveWay()
 	}
 }

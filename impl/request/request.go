@@ -42,7 +42,11 @@ const (
 	Receive
 	// Message is no request, but a message that came before its receive.
 	Message
-	// Composite requests belong to a layer above the device, which completes them.
+	// Recall is no request either, but the queued attempt to cancel a send.
+	Recall
+	// Task requests are completed by a layer above the device.
+	Task
+	// Composite requests are only a handle for such a layer, which keeps their state.
 	Composite
 )
 
@@ -72,6 +76,12 @@ const (
 	Unconfirmed
 	// Offered is a message whose data stays with the sender until it matches.
 	Offered
+	// Watched requests resume a task when they are done.
+	Watched
+	// Recalled is a send that waits to hear whether it was cancelled.
+	Recalled
+	// Transferred is a recalled send that would be done otherwise.
+	Transferred
 )
 
 // Request is an operation in flight. Once a receive has matched, its Key is the message's.
@@ -86,6 +96,8 @@ type Request struct {
 	Peer     int32
 	Sequence uint32 // of the envelope, among those for Peer
 	Extra    uint32 // indexes what the record cannot hold, or 0
+	Watcher  uint32 // indexes the task to resume
+	Outcome  uint32 // indexes the status of a finished Task
 	Kind     Kind
 	State    State
 	Flags    Flags

@@ -3,12 +3,13 @@
 // device owns matching and protocols.
 //
 // The device calls a channel and its links from one thread at a time, except
-// for Sleep and Yield.
+// for Sleep, Wake and Yield.
 package channel
 
 import (
 	"time"
 
+	"gompi/impl/futex"
 	"gompi/impl/mem"
 )
 
@@ -57,6 +58,8 @@ type Capabilities struct {
 	Yield func()
 	// Inbox is a ring.Inbox that the fast lane may poll.
 	Inbox mem.Addr
+	// Nudges is signalled when a peer calls Nudge. Without it there is no progress thread.
+	Nudges *futex.Event
 }
 
 // Link carries frames to one peer. It never queues without bound.
@@ -68,6 +71,8 @@ type Link interface {
 	Reserve(length int) mem.Addr
 	// Commit sends the frame just reserved.
 	Commit(length int)
+	// Nudge signals the peer's Nudges, unless it is known to have taken every frame.
+	Nudge()
 	// Bulk returns nil if the peer's memory cannot be reached.
 	Bulk() Bulk
 	// Outlet returns a ring.Outlet that the fast lane may write to, or 0.

@@ -60,6 +60,7 @@ type endpoint struct {
 	setup   channel.Setup
 	random  *rand.Rand
 	arrival futex.Event
+	nudges  futex.Event
 	ticket  channel.Ticket
 	inbound atomic.Pointer[[]*inbound] // replaced by whoever connects
 	links   []*link
@@ -79,7 +80,7 @@ func (e *endpoint) Open(setup channel.Setup) (string, channel.Capabilities, erro
 	defer f.mu.Unlock()
 	f.endpoints = append(f.endpoints, e)
 	f.open++
-	return strconv.Itoa(len(f.endpoints) - 1), channel.Capabilities{Yield: runtime.Gosched}, nil
+	return strconv.Itoa(len(f.endpoints) - 1), channel.Capabilities{Yield: runtime.Gosched, Nudges: &e.nudges}, nil
 }
 
 func (e *endpoint) Connect(peer channel.Peer) (channel.Link, error) {
@@ -178,6 +179,12 @@ func (l *link) Reserve(length int) mem.Addr {
 func (l *link) Commit(length int) {
 	l.writer.Commit(length)
 	l.to.Wake()
+}
+
+func (l *link) Nudge() {
+	if !l.writer.Drained() {
+		l.to.nudges.Signal()
+	}
 }
 
 func (l *link) Outlet() mem.Addr { return 0 }

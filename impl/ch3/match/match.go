@@ -136,6 +136,16 @@ func (q *Unexpected) Find(records *mem.Table, receive request.Key, arena *mem.Ar
 	return q.Indexes[v.pattern].find(v, receive), nil
 }
 
+// FindWhere returns the oldest message with exactly this key that passes the test, or 0.
+func (q *Unexpected) FindWhere(records *mem.Table, key request.Key, test func(id uint32) bool) uint32 {
+	v := view{records, Exact}
+	id := q.Indexes[Exact].find(v, key)
+	for id != 0 && (v.entry(id).Key != key || !test(id)) {
+		id = v.link(id).Next
+	}
+	return id
+}
+
 func (q *Unexpected) build(v view, arena *mem.Arena) error {
 	ids := q.All(v.records)
 	slices.SortFunc(ids, func(a, b uint32) int { return cmp.Compare(v.entry(a).Order, v.entry(b).Order) })

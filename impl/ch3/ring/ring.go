@@ -86,6 +86,9 @@ func (w *Writer) Commit(length int) {
 	w.Tail = next
 }
 
+// Drained reports whether the reader has released every frame.
+func (w *Writer) Drained() bool { return atomic.LoadUint64(&w.control().Head) == w.Tail }
+
 // AskForWake makes the reader's next Release report that the writer sleeps.
 func (w *Writer) AskForWake() { atomic.StoreUint32(&w.control().WriterAsleep, 1) }
 

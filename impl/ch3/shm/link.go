@@ -103,6 +103,12 @@ func (l *link) Commit(length int) {
 	l.to.header.arrival.Signal()
 }
 
+func (l *link) Nudge() {
+	if !l.outlet.Writer.Drained() {
+		l.to.header.nudges.Signal()
+	}
+}
+
 func (l *link) Outlet() mem.Addr {
 	if l.bellBit != 0 {
 		return 0

@@ -39,6 +39,8 @@ type header struct {
 	_        apart
 	arrival  futex.Event
 	_        apart
+	nudges   futex.Event
+	_        apart
 	bell     atomic.Uint64 // bit n: a slot whose number is n modulo 64 may hold frames
 	_        apart
 	ticket   channel.Ticket

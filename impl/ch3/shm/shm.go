@@ -54,7 +54,7 @@ func (e *endpoint) Open(setup channel.Setup) (string, channel.Capabilities, erro
 		_ = unix.Prctl(unix.PR_SET_PTRACER, unix.PR_SET_PTRACER_ANY, 0, 0, 0)
 	}
 	own := card{identity: e.header.identity, pid: os.Getpid(), fd: e.fd, header: e.segment}
-	return own.String(), channel.Capabilities{Inbox: mem.Of(e.inbox)}, nil
+	return own.String(), channel.Capabilities{Inbox: mem.Of(e.inbox), Nudges: &e.header.nudges}, nil
 }
 
 func (e *endpoint) create() (err error) {
