@@ -267,9 +267,16 @@ func (p *Process) RequestFree(id *request.ID) error {
 	if *id == request.Null {
 		return nullRequest()
 	}
+	if p.isCollective(*id) && p.active(*id) != request.Null {
+		return p.misuse(*id, "belongs to a collective in progress: complete it with a wait or test instead of freeing it")
+	}
 	if r := p.dev.Request(*id); r.Kind == request.Composite {
-		p.p2p.persistent.Get(r.Extra).deactivate(p.dev)
+		operation := p.p2p.persistent.Get(r.Extra)
+		operation.deactivate(p.dev)
 		p.p2p.persistent.Remove(r.Extra)
+		if operation.release != nil {
+			operation.release()
+		}
 	}
 	p.dev.Release(*id)
 	*id = request.Null
@@ -281,12 +288,26 @@ func (p *Process) Cancel(id request.ID) error {
 	if id == request.Null {
 		return nullRequest()
 	}
+	if p.isCollective(id) {
+		return p.misuse(id, "belongs to a collective, which cannot be cancelled")
+	}
 	operation := p.active(id)
 	if operation == request.Null {
 		return p.misuse(id, "is not active: start it before cancelling it")
 	}
 	p.dev.Cancel(operation)
 	return nil
+}
+
+// isCollective reports whether a request is a collective's. A nonblocking one is
+// known by its context, which is not the communicator's point-to-point one.
+func (p *Process) isCollective(id request.ID) bool {
+	r := p.dev.Request(id)
+	if r.Kind == request.Composite {
+		return p.p2p.persistent.Get(r.Extra).collective
+	}
+	traffic := r.Key.Context & 3
+	return traffic == 1 || traffic == 2
 }
 
 // misuse reports a request that a call cannot be applied to.

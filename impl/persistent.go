@@ -10,6 +10,10 @@ import (
 type persistent struct {
 	start  func() (request.ID, error)
 	active request.ID
+	// release, if any, is called once, when the request is freed.
+	release func()
+	// collective requests cannot be cancelled, nor freed while active.
+	collective bool
 }
 
 func (r *persistent) deactivate(dev *ch3.Device) {
@@ -19,9 +23,14 @@ func (r *persistent) deactivate(dev *ch3.Device) {
 	}
 }
 
-func (c *Comm) newPersistent(start func() (request.ID, error)) request.ID {
+// newPersistent makes the persistent request of a collective. Release may be nil.
+func (c *Comm) newPersistent(start func() (request.ID, error), release func()) request.ID {
+	return c.register(&persistent{start: start, release: release, collective: true})
+}
+
+func (c *Comm) register(operation *persistent) request.ID {
 	id, r := c.proc.dev.NewRequest(request.Composite, request.Key{Context: c.ctx.ID})
-	r.Extra = c.proc.p2p.persistent.Add(&persistent{start: start})
+	r.Extra = c.proc.p2p.persistent.Add(operation)
 	return id
 }
 
@@ -30,7 +39,7 @@ func (c *Comm) SendInit(buf datatype.Buffer, dest, tag int, mode SendMode) (requ
 	if err := c.checkSend(dest, tag, "tag"); err != nil {
 		return request.Null, err
 	}
-	return c.newPersistent(func() (request.ID, error) { return c.Isend(buf, dest, tag, mode) }), nil
+	return c.register(&persistent{start: func() (request.ID, error) { return c.Isend(buf, dest, tag, mode) }}), nil
 }
 
 // RecvInit is MPI_Recv_init.
@@ -38,7 +47,7 @@ func (c *Comm) RecvInit(buf datatype.Buffer, source, tag int) (request.ID, error
 	if err := c.checkReceive(source, tag, "tag"); err != nil {
 		return request.Null, err
 	}
-	return c.newPersistent(func() (request.ID, error) { return c.Irecv(buf, source, tag) }), nil
+	return c.register(&persistent{start: func() (request.ID, error) { return c.Irecv(buf, source, tag) }}), nil
 }
 
 // Start is MPI_Start.
