@@ -20,7 +20,7 @@ const benchCores = 2
 // runJob measures rows in one job, and returns microseconds by row name.
 func (l *library) runJob(rows []row, budget time.Duration) (map[string]float64, error) {
 	ranks := rows[0].ranks
-	args := append(l.launchFlags(ranks), "-n", strconv.Itoa(ranks), l.program)
+	args := append(l.launchFlags(rows[0].busyThreads()), "-n", strconv.Itoa(ranks), l.program)
 	if rows[0].name != emptyJob {
 		args = append(args, fmt.Sprint(budget.Seconds()))
 		for _, r := range rows {
@@ -38,7 +38,7 @@ func (l *library) runJob(rows []row, budget time.Duration) (map[string]float64, 
 
 	start := time.Now()
 	var err error
-	if ranks > benchCores {
+	if rows[0].busyThreads() > benchCores {
 		err = runConfined(cmd)
 	} else {
 		err = cmd.Run()

@@ -69,7 +69,7 @@ func (l *library) prepare(o *options, source, work string) error {
 	l.program = filepath.Join(work, l.name)
 	lib := filepath.Join(l.prefix, "lib")
 	// The conda wrappers want conda's compilers, and all must get the same one anyway.
-	return runQuietly("gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-I", filepath.Join(l.prefix, "include"),
+	return runQuietly("gcc", "-O2", "-pthread", "-Wall", "-Wextra", "-Werror", "-I", filepath.Join(l.prefix, "include"),
 		"-o", l.program, source, "-L", lib, "-Xlinker", "-rpath", "-Xlinker", lib, l.link)
 }
 
@@ -82,8 +82,8 @@ func (l *library) install() error {
 }
 
 // launchFlags returns what goes between mpiexec and -n.
-func (l *library) launchFlags(ranks int) []string {
-	if ranks > benchCores {
+func (l *library) launchFlags(busyThreads int) []string {
+	if busyThreads > benchCores {
 		return slices.Concat(l.flags, l.crowded)
 	}
 	return slices.Concat(l.flags, l.fitting)

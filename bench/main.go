@@ -122,8 +122,9 @@ func measure(o *options, rows []row, libs []*library) (results map[string]sample
 		first := round % len(libs)
 		for _, job := range jobs(rows) {
 			for _, l := range slices.Concat(libs[first:], libs[:first]) {
-				if len(results[job[0].name][l.name]) < round {
-					continue // it failed before
+				failedBefore := len(results[job[0].name][l.name]) < round
+				if failedBefore || !job[0].runsOn(l) {
+					continue
 				}
 				times, err := l.runJob(job, o.budget)
 				failures = errors.Join(failures, err)

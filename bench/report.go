@@ -62,6 +62,8 @@ func writeTable(w io.Writer, rows []row, libs []*library, results map[string]sam
 			cell := "failed"
 			if times := results[r.name][l.name]; len(times) > 0 {
 				cell = threeDigits(median(times))
+			} else if !r.runsOn(l) {
+				cell = "not run"
 			}
 			cells = append(cells, cell)
 		}

@@ -17,6 +17,26 @@ type row struct {
 // emptyJob is the row that is timed from outside, launcher and all.
 const emptyJob = "empty-job"
 
+// threaded is the row that needs MPI_THREAD_MULTIPLE, for two threads a rank.
+const threaded = "threads-8"
+
+// longReverse shows how gompi's matching scales. Peers that search a list would take minutes.
+const longReverse = "reverse-100k"
+
+func (r row) needsOwnJob() bool {
+	return r.name == emptyJob || r.name == threaded || r.name == longReverse
+}
+
+func (r row) runsOn(l *library) bool { return r.name != longReverse || l.name == gompi }
+
+// busyThreads is how many threads of the job want a core.
+func (r row) busyThreads() int {
+	if r.name == threaded {
+		return 2 * r.ranks
+	}
+	return r.ranks
+}
+
 var allRows = []row{
 	{"latency-8", "latency, 8 B", 2, 1.5},
 	{"exchange-8", "8 B exchange after 1 ms of computation", 2, 2},
@@ -31,6 +51,9 @@ var allRows = []row{
 	{"bcast-1m", "broadcast, 1 MiB", 2, 0},
 	{"alltoall-64k", "alltoall, 64 KiB", 2, 0},
 	{"reverse", "per message, 10,000 received in reverse", 2, 0},
+	{longReverse, "per message, 100,000 received in reverse", 2, 0},
+	{"overlap-4m", "sending 4 MiB to a rank that computes for 2 ms", 2, 0},
+	{threaded, "per 8 B message, 2 threads a rank", 2, 0},
 	{"crowded-barrier", "barrier, 8 ranks", 8, 1},
 	{"crowded-allreduce-8", "allreduce, 8 B, 8 ranks", 8, 1},
 	{"crowded-alltoall-1k", "alltoall, 1 KiB, 8 ranks", 8, 0},
@@ -63,7 +86,7 @@ func jobs(rows []row) [][]row {
 	var groups [][]row
 	for _, r := range rows {
 		i := slices.IndexFunc(groups, func(g []row) bool {
-			return g[0].ranks == r.ranks && g[0].name != emptyJob && r.name != emptyJob
+			return g[0].ranks == r.ranks && !g[0].needsOwnJob() && !r.needsOwnJob()
 		})
 		if i < 0 {
 			groups = append(groups, []row{r})

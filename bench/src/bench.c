@@ -7,13 +7,14 @@
 // Messages carry a stamp that changes with every operation. Stamps are checked
 // as they arrive, and whole buffers once the clock has stopped.
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #define WORLD MPI_COMM_WORLD
-enum { KIB = 1024 / sizeof(double), MIB = 1024 * KIB, ROOM = 8 * MIB, MOST_REQUESTS = 10000 };
+enum { KIB = 1024 / sizeof(double), MIB = 1024 * KIB, ROOM = 8 * MIB, MOST_REQUESTS = 100000 };
 
 struct row {
     const char *name;
@@ -169,6 +170,76 @@ static double reverse(const struct row *row, long times) {
     return seconds / times / n;
 }
 
+// The sender's time for a message whose receiver computes for 2 ms between
+// posting the receive and waiting for it.
+static double overlap(const struct row *row, long times) {
+    double seconds = 0;
+    begin(row->doubles);
+    for (long i = 0; i < times; i++) {
+        out[0] = ++stamp;
+        if (rank == 0) {
+            MPI_Recv(NULL, 0, MPI_BYTE, 1, 1, WORLD, MPI_STATUS_IGNORE);
+            double start = now();
+            MPI_Isend(out, row->doubles, MPI_DOUBLE, 1, 0, WORLD, &requests[0]);
+            MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+            seconds += now() - start;
+            continue;
+        }
+        MPI_Irecv(in, row->doubles, MPI_DOUBLE, 0, 0, WORLD, &requests[0]);
+        MPI_Send(NULL, 0, MPI_BYTE, 0, 1, WORLD);
+        for (double until = now() + 2e-3; now() < until;) {}
+        MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+        expect(in[0], stamp);
+    }
+    if (rank == 1)
+        expect_body(in, row->doubles, 1, 0, 0);
+    return seconds / times;
+}
+
+enum { THREADS = 2, THREAD_WINDOW = 64 };
+
+struct conversation {
+    pthread_t thread;
+    int tag;
+    long times;
+};
+
+static void *converse(void *argument) {
+    const struct conversation *c = argument;
+    double values[THREAD_WINDOW];
+    MPI_Request window[THREAD_WINDOW];
+    for (long i = 0; i < c->times; i++) {
+        for (int m = 0; m < THREAD_WINDOW; m++) {
+            values[m] = rank == 0 ? payload(c->tag, i + m) : -1;
+            if (rank == 0)
+                MPI_Isend(&values[m], 1, MPI_DOUBLE, 1, c->tag, WORLD, &window[m]);
+            else
+                MPI_Irecv(&values[m], 1, MPI_DOUBLE, 0, c->tag, WORLD, &window[m]);
+        }
+        MPI_Waitall(THREAD_WINDOW, window, MPI_STATUSES_IGNORE);
+        if (rank == 0)
+            MPI_Recv(NULL, 0, MPI_BYTE, 1, c->tag, WORLD, MPI_STATUS_IGNORE);
+        else
+            MPI_Send(NULL, 0, MPI_BYTE, 0, c->tag, WORLD);
+        for (int m = 0; m < THREAD_WINDOW; m++)
+            expect(values[m], payload(c->tag, i + m));
+    }
+    return NULL;
+}
+
+// One message, while several threads of each rank stream windows of them.
+static double threaded(const struct row *row, long times) {
+    struct conversation all[THREADS];
+    double start = begin(row->doubles);
+    for (int t = 0; t < THREADS; t++) {
+        all[t] = (struct conversation){.tag = t, .times = times};
+        pthread_create(&all[t].thread, NULL, converse, &all[t]);
+    }
+    for (int t = 0; t < THREADS; t++)
+        pthread_join(all[t].thread, NULL);
+    return (now() - start) / times / THREADS / THREAD_WINDOW;
+}
+
 static double barrier(const struct row *row, long times) {
     double start = begin(row->doubles);
     for (long i = 0; i < times; i++)
@@ -232,7 +303,10 @@ static const struct row rows[] = {
     {"allreduce-1m", allreduce, MIB, 0},
     {"bcast-1m", broadcast, MIB, 0},
     {"alltoall-64k", alltoall, 64 * KIB, 0},
-    {"reverse", reverse, 1, MOST_REQUESTS},
+    {"reverse", reverse, 1, 10000},
+    {"reverse-100k", reverse, 1, MOST_REQUESTS},
+    {"overlap-4m", overlap, 4 * MIB, 0},
+    {"threads-8", threaded, 1, 0},
     {"crowded-barrier", barrier, 0, 0},
     {"crowded-allreduce-8", allreduce, 1, 0},
     {"crowded-alltoall-1k", alltoall, KIB, 0},
@@ -265,7 +339,13 @@ static const struct row *find(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    MPI_Init(&argc, &argv);
+    // The driver gives a threaded row a job of its own, since the level slows some libraries.
+    int provided, level = argc > 2 && find(argv[2])->run == threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+    MPI_Init_thread(&argc, &argv, level, &provided);
+    if (provided < level) {
+        fprintf(stderr, "this library lacks MPI_THREAD_MULTIPLE\n");
+        MPI_Abort(WORLD, 1);
+    }
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
     if (argc > 2) {

@@ -2,7 +2,7 @@
 // between eager and rendezvous transfers, keeps senders within their credit,
 // and waits. Channels below it only move frames.
 //
-// The calling thread does all the work, holding the Owner. Arguments are
+// The calling thread does the work, holding the Owner. Arguments are
 // trusted; failures show in a request's status.
 package ch3
 

@@ -129,6 +129,7 @@ func (d *Device) lendAHand(to *peer, p *packet) {
 		done.Size = p.Size
 	}
 	d.tell(to, done)
+	d.expect(to)
 }
 
 func (d *Device) arriveHelped(from *peer, p *packet) {

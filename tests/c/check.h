@@ -23,7 +23,9 @@ typedef MPI_Aint offset_t;
 
 #define WORLD MPI_COMM_WORLD
 #define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
-enum { MAX_RANKS = 32 };
+#ifndef MAX_RANKS
+#define MAX_RANKS 32
+#endif
 
 static int rank, size; // in MPI_COMM_WORLD
 static long checks;

@@ -60,7 +60,10 @@ func (l *link) moveToLargeRing() {
 	if w.Reserve(0) == 0 {
 		return
 	}
-	l.moveAt = ^uint64(0)
+	// Rings in its peers' segments count against a process's memory too.
+	if l.moveAt = ^uint64(0); l.from.largeOutlets == ring.MaxPolled {
+		return
+	}
 	n := l.to.header.larges.Add(1) - 1
 	if n >= ring.MaxPolled {
 		return
@@ -70,6 +73,7 @@ func (l *link) moveToLargeRing() {
 		return
 	}
 	l.slot.large = n
+	l.from.largeOutlets++
 	l.Commit(0)
 	*w, l.bellBit = ring.NewWriter(base, largeShape), 0
 }

@@ -24,18 +24,19 @@ import (
 )
 
 type endpoint struct {
-	singleCopy bool
-	setup      channel.Setup
-	fd         int
-	door       *door
-	segment    mem.Addr
-	header     *header
-	inbox      *ring.Inbox
-	small      []ring.Reader // by slot
-	neighbours map[channel.Peer]*neighbour
-	full       []*link
-	outlets    mem.Pool
-	mappings   mappings
+	singleCopy   bool
+	setup        channel.Setup
+	fd           int
+	door         *door
+	segment      mem.Addr
+	header       *header
+	inbox        *ring.Inbox
+	small        []ring.Reader // by slot
+	neighbours   map[channel.Peer]*neighbour
+	full         []*link
+	largeOutlets int
+	outlets      mem.Pool
+	mappings     mappings
 }
 
 // New returns a channel that is not yet open.

@@ -30,6 +30,7 @@ func Run(t *testing.T, newChannels Maker) {
 		"a sink can stop a poll":      stoppedPoll,
 		"frames outlive their sender": framesOutliveSender,
 		"sleepers wake":               sleepersWake,
+		"nudges reach a busy peer":    nudges,
 		"bulk copies and tickets":     bulkCopies,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newChannels) })
@@ -45,6 +46,7 @@ type end struct {
 	links    map[channel.Peer]channel.Link
 	sent     map[channel.Peer]int
 	received map[channel.Peer][]int // the lengths
+	offers   channel.Capabilities
 	stop     bool
 	closed   bool
 }
@@ -56,14 +58,14 @@ func open(t *testing.T, newChannels Maker, n int) []*end {
 			Channel: c, t: t, id: channel.Peer(i),
 			links: map[channel.Peer]channel.Link{}, sent: map[channel.Peer]int{}, received: map[channel.Peer][]int{},
 		}
-		card, _, err := c.Open(channel.Setup{
+		card, offers, err := c.Open(channel.Setup{
 			Self: e.id, Neighbours: n, Sink: e,
 			Card: func(p channel.Peer) (string, error) { return cards[p], nil },
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
-		ends[i], cards[i] = e, card
+		ends[i], cards[i], e.offers = e, card, offers
 		t.Cleanup(e.close)
 	}
 	return ends
@@ -263,6 +265,20 @@ func sleepersWake(t *testing.T, newChannels Maker) {
 	wakes(b, "Wake", b.Wake)
 	a.fillLink(b)
 	wakes(a, "room in a full link", func() { b.expect(a, a.sent[b.id]) })
+}
+
+func nudges(t *testing.T, newChannels Maker) {
+	ends := open(t, newChannels, 2)
+	a, b := ends[0], ends[1]
+	if b.offers.Nudges == nil {
+		t.Skip("the channel offers no nudges")
+	}
+	token := b.offers.Nudges.Arm()
+	if a.send(b, 8); b.offers.Nudges.Arm() != token {
+		t.Error("a frame alone woke the progress thread")
+	}
+	a.link(b).Nudge()
+	until(t, "the nudge", func() bool { return b.offers.Nudges.Arm() != token })
 }
 
 func bulkCopies(t *testing.T, newChannels Maker) {

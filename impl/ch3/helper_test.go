@@ -1,0 +1,69 @@
+package ch3
+
+import (
+	"runtime"
+	"testing"
+
+	"gompi/impl/ch3/inproc"
+	"gompi/impl/request"
+)
+
+// outside does what a thread does between two MPI calls.
+func (r rank) outside(compute func()) {
+	r.Leaving()
+	r.Owner().Unlock()
+	compute()
+	r.Owner().Lock()
+}
+
+// relay is a task that sends on what it has received.
+type relay struct {
+	rank
+	data          *testData
+	receive, done request.ID
+	needsProgram  bool
+}
+
+func (r *relay) Resume() {
+	if r.Borrowed() && r.needsProgram {
+		r.Defer(r)
+		return
+	}
+	status := r.Wait(r.receive)
+	r.Release(r.Isend(r.world, r.data.Buffer, 0, 2, Standard))
+	r.Finish(r.done, status)
+}
+
+func TestTasksGoOnWhileTheProgramIsOutside(t *testing.T) {
+	for _, layout := range []string{"contiguous", "strided"} {
+		for _, needsProgram := range []bool{false, true} {
+			const size = 100_000
+			ranks, comeBack := startJob(t, 2, jobOptions{fabric: inproc.Options{Delays: true}}), make(chan struct{})
+			data := []*testData{layOut(t, layout, size).fill(3), layOut(t, layout, size), layOut(t, layout, size)}
+			runJob(t, ranks, func(me int, r rank) {
+				if me == 1 {
+					task := &relay{rank: r, data: data[1], done: r.Begin(r.world.ID), needsProgram: needsProgram}
+					task.receive = r.Irecv(r.world, task.data.Buffer, 0, 1)
+					r.Notify(task.receive, task)
+					r.outside(func() { <-comeBack })
+					if r.Done(task.done) == needsProgram || r.Wait(task.done).Bytes != size {
+						t.Errorf("%s: the task ran on the wrong thread, or lost its status", layout)
+					}
+					return
+				}
+				if err := r.Send(r.world, data[0].Buffer, 1, 1, Synchronous); err != nil {
+					t.Error(err)
+				}
+				if needsProgram {
+					close(comeBack)
+				} else {
+					defer close(comeBack)
+				}
+				if r.Recv(r.world, data[2].Buffer, 1, 2); !data[2].holds(3, size) {
+					t.Errorf("%s: the data came back damaged", layout)
+				}
+			})
+			runtime.KeepAlive(data)
+		}
+	}
+}
