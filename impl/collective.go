@@ -4,6 +4,7 @@ import (
 	"gompi/impl/coll"
 	"gompi/impl/datatype"
 	"gompi/impl/mem"
+	"gompi/impl/request"
 )
 
 // The collectives check their own arguments, because which ones are significant
@@ -12,6 +13,22 @@ import (
 
 // InPlace is MPI_IN_PLACE as a buffer address.
 const InPlace = coll.InPlace
+
+// Nonblocking starts the collective that call makes on c, instead of running it:
+//
+//	id, err := c.Nonblocking(func() error { return c.Bcast(buf, root) })
+//
+// Arrays among its arguments are not used after the return.
+func (c *Comm) Nonblocking(call func() error) (request.ID, error) { return c.team.Start(call) }
+
+// Persistent is Nonblocking for an inactive request that Start runs any number of times.
+func (c *Comm) Persistent(call func() error) (request.ID, error) {
+	s, err := c.team.Keep(call)
+	if err != nil {
+		return request.Null, err
+	}
+	return c.newPersistent(func() (request.ID, error) { return s.Start(), nil }, s.Free), nil
+}
 
 // Barrier is MPI_Barrier.
 func (c *Comm) Barrier() error { return c.team.Barrier() }

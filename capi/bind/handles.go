@@ -167,17 +167,24 @@ func commit(t *datatype.Type) {
 	fastLane.AddDatatype(t)
 }
 
-// freeDatatype deletes the attributes with the last of the program's uses;
-// MPI_Type_get_contents may have added some.
 func freeDatatype(a mem.Addr, t *datatype.Type) error {
+	if err := releaseDatatype(t); err != nil {
+		return err
+	}
+	*mem.At[int32](a) = datatypes.null
+	return nil
+}
+
+// releaseDatatype deletes the attributes with the last of the program's uses;
+// MPI_Type_get_contents may have added some.
+func releaseDatatype(t *datatype.Type) error {
 	if datatypes.uses(t.Handle) <= 1 {
 		if err := proc.TypeFree(t); err != nil {
 			return err
 		}
 		fastLane.RemoveDatatype(t.Handle)
 	}
-	*mem.At[int32](a) = t.Handle
-	datatypes.free(a)
+	datatypes.release(t.Handle)
 	return nil
 }
 

@@ -17,6 +17,7 @@ type userOp struct {
 	withState  bool     // it is an MPIX_User_function_x
 	state      mem.Addr
 	destructor mem.Addr
+	holders    int // the program's handle, and collectives that outlast their call
 }
 
 // userOps serves the rare calls that start from the handle; reductions do not use it.
@@ -27,8 +28,29 @@ func newOp(u *userOp, commutes bool) (*op.Op, error) {
 		return nil, badPointer("user_fn", 0)
 	}
 	o := op.New(u.apply, commutes)
+	o.Hold, u.holders = u.hold, 1
 	userOps[o] = u
 	return o, nil
+}
+
+// hold counts as a use of the datatype's handle, which apply passes on.
+func (u *userOp) hold(t *datatype.Type) (release func()) {
+	u.holders++
+	if t.IsPredefined() {
+		return u.release
+	}
+	datatypeHandle(t)
+	return func() {
+		// The program's own MPI_Type_free has returned, so a failing delete callback has nobody to tell.
+		_ = releaseDatatype(t)
+		u.release()
+	}
+}
+
+func (u *userOp) release() {
+	if u.holders--; u.holders == 0 {
+		destroy(u.destructor, u.state)
+	}
 }
 
 func (u *userOp) apply(in, inout mem.Addr, count int, t *datatype.Type) {
@@ -67,6 +89,6 @@ func freeOp(a mem.Addr, o *op.Op) error {
 	u := userOps[o]
 	delete(userOps, o)
 	ops.free(a)
-	destroy(u.destructor, u.state)
+	u.release()
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 const (
 	// maxPosted bounds the transfers in flight. One more first waits for them
 	// all, which is safe in a fan-in or fan-out. An algorithm that posts in both
-	// directions must stay within the bound.
+	// directions must stay within the bound, or set unbounded.
 	maxPosted = 64
 	// maxHeld is the most scratch areas any algorithm holds at once.
 	maxHeld = 8
@@ -33,8 +33,8 @@ type area struct {
 }
 
 // exec carries out one collective operation on one rank. It lives on the
-// caller's stack and does each verb at once. The verbs in this file are an
-// algorithm's only access to the device and to memory.
+// caller's stack and does each verb at once, or records it in a Schedule. The
+// verbs in this file are an algorithm's only access to the device and to memory.
 //
 // Peers 0 to size-1 are the local group; remote names the others.
 type exec struct {
@@ -45,6 +45,8 @@ type exec struct {
 	// direct says that each message goes from one user buffer to another. A short
 	// one is then accepted, as MPICH accepts it, and a failure spoils no other.
 	direct bool
+	// unbounded lifts maxPosted from a direct operation.
+	unbounded bool
 
 	dev           *ch3.Device
 	within, cross lane
@@ -54,27 +56,32 @@ type exec struct {
 	// empty messages, so that the ranks that depend on it fail too.
 	spoiled bool
 
-	// diverted says that the verbs do not act for now; see shortcut.go.
-	diverted    bool
-	played      uint32
-	trace       *Trace
-	tracedInbox mem.Addr
+	// diverted says that the verbs do not act for now: they are being recorded,
+	// or the fast lane has played them.
+	diverted  bool
+	played    uint32
+	recording *Schedule
 
 	posted    [maxPosted]request.ID
 	numPosted int
-	receives  uint64 // which of posted are receives
-	due       int    // the bytes those should bring
+	receives  uint64       // which of posted are receives
+	due       int          // the bytes those should bring
+	spilled   []request.ID // posted before those, if unbounded
 	held      [maxHeld]area
 	numHeld   int
 }
 
 func (x *exec) begin(t *Team, o *op.Op) {
+	x.dev, x.settings, x.op = t.dev, t.settings, o
+	if t.recording != nil {
+		t.recording.begin(x, t)
+		return
+	}
 	if t.local != nil {
 		x.cross, x.remoteSize = t.nextLane(), t.ctx.Peers.Size()
 		t = t.local
 	}
 	x.within, x.rank, x.size = t.nextLane(), t.ctx.Rank, t.ctx.Peers.Size()
-	x.dev, x.settings, x.op = t.dev, t.settings, o
 	if x.played = t.progress.Played; x.played != 0 {
 		x.diverted, t.progress.Played = true, 0
 	}
@@ -84,6 +91,9 @@ func (x *exec) begin(t *Team, o *op.Op) {
 func (x *exec) end() error {
 	x.wait()
 	x.release(0)
+	if x.recording != nil {
+		x.recording.end(x)
+	}
 	return x.err
 }
 
@@ -137,11 +147,11 @@ func (x *exec) unlessSpoiled(buf datatype.Buffer) datatype.Buffer {
 
 // postSend starts a send that the next wait completes.
 func (x *exec) postSend(buf datatype.Buffer, peer int) {
-	if peer == nobody || x.diverted && x.divert(SendValue, buf, peer) {
+	if peer == nobody || x.diverted && x.divert(doSend, buf, peer) {
 		return
 	}
 	if x.numPosted == maxPosted {
-		x.wait()
+		x.makeRoom()
 	}
 	l, rank := x.route(peer)
 	x.posted[x.numPosted] = x.dev.Isend(l.ctx, x.unlessSpoiled(buf), rank, l.tag, ch3.Standard)
@@ -150,8 +160,11 @@ func (x *exec) postSend(buf datatype.Buffer, peer int) {
 
 // postRecv starts a receive that the next wait completes.
 func (x *exec) postRecv(buf datatype.Buffer, peer int) {
+	if peer == nobody || x.diverted && x.divert(doReceive, buf, peer) {
+		return
+	}
 	if x.numPosted == maxPosted {
-		x.wait()
+		x.makeRoom()
 	}
 	l, rank := x.route(peer)
 	x.posted[x.numPosted] = x.dev.Irecv(l.ctx, x.unlessSpoiled(buf), rank, l.tag)
@@ -160,8 +173,39 @@ func (x *exec) postRecv(buf datatype.Buffer, peer int) {
 	x.numPosted++
 }
 
+// divert reports whether a transfer is only recorded, or was done by the fast lane.
+func (x *exec) divert(v verb, buf datatype.Buffer, peer int) bool {
+	switch {
+	case x.recording != nil:
+		x.recording.add(step{verb: v, buf: buf, peer: int32(peer)})
+	case x.played > 0:
+		x.played--
+	default:
+		x.diverted = false
+	}
+	return x.diverted
+}
+
+func (x *exec) makeRoom() {
+	if !x.unbounded {
+		x.wait()
+		return
+	}
+	x.spilled = append(x.spilled, x.posted[:]...)
+	x.numPosted, x.receives = 0, 0
+}
+
 // wait completes all that is posted.
 func (x *exec) wait() {
+	if x.recording != nil {
+		x.recording.addWait()
+		return
+	}
+	for ; len(x.spilled) > 0; x.spilled = x.spilled[1:] {
+		if status := x.dev.Wait(x.spilled[0]); status.Err != nil {
+			x.transferFailed(status)
+		}
+	}
 	for i, id := range x.posted[:x.numPosted] {
 		status := x.dev.Wait(id)
 		if status.Err != nil {
@@ -179,19 +223,18 @@ func (x *exec) wait() {
 
 // send is postSend and wait, without a request.
 func (x *exec) send(buf datatype.Buffer, peer int) {
-	if x.diverted && x.divert(SendValue, buf, peer) {
-		return
-	}
-	l, rank := x.route(peer)
-	if err := x.dev.Send(l.ctx, x.unlessSpoiled(buf), rank, l.tag, ch3.Standard); err != nil {
-		x.report(err)
+	if !x.diverted || !x.divert(doSend, buf, peer) {
+		l, rank := x.route(peer)
+		if err := x.dev.Send(l.ctx, x.unlessSpoiled(buf), rank, l.tag, ch3.Standard); err != nil {
+			x.report(err)
+		}
 	}
 	x.wait()
 }
 
 // recv is postRecv and wait, without a request.
 func (x *exec) recv(buf datatype.Buffer, peer int) {
-	if peer != nobody && (!x.diverted || !x.divert(ReceiveValue, buf, peer)) {
+	if peer != nobody && (!x.diverted || !x.divert(doReceive, buf, peer)) {
 		l, rank := x.route(peer)
 		status := x.dev.Recv(l.ctx, x.unlessSpoiled(buf), rank, l.tag)
 		if status.Err != nil {
@@ -214,8 +257,9 @@ func (x *exec) exchange(out datatype.Buffer, to int, in datatype.Buffer, from in
 func (x *exec) reduce(left, right mem.Addr, out datatype.Buffer) {
 	switch {
 	case x.spoiled || out.Count == 0:
+	case x.recording != nil:
+		x.recording.add(step{verb: doReduce, buf: out, src: moved(out, left), right: right})
 	case x.diverted:
-		x.divertReduction(left == x.tracedInbox)
 	case out.Addr == left && !x.op.IsPredefined():
 		x.op.Apply(left, right, out.Count, out.Type)
 		datatype.Copy(out, moved(out, right))
@@ -229,6 +273,10 @@ func (x *exec) copy(dst, src datatype.Buffer) {
 	if x.spoiled || dst == src {
 		return
 	}
+	if x.recording != nil {
+		x.recording.add(step{verb: doCopy, buf: dst, src: src})
+		return
+	}
 	if src.Size() > dst.Size() {
 		x.report(errs.New(errs.Truncate, "this rank sends itself %d bytes but has room for %d: %s",
 			src.Size(), dst.Size(), matchAdvice))
@@ -238,6 +286,10 @@ func (x *exec) copy(dst, src datatype.Buffer) {
 
 // fill is copy into scratch that is passed on whole, so the sizes must agree.
 func (x *exec) fill(dst, src datatype.Buffer) {
+	if x.recording != nil {
+		x.recording.add(step{verb: doFill, buf: dst, src: src})
+		return
+	}
 	x.copy(dst, src)
 	if missing := dst.Size() - src.Size(); missing > 0 {
 		x.cameShort(missing)
@@ -246,14 +298,18 @@ func (x *exec) fill(dst, src datatype.Buffer) {
 
 // pack fills the bytes dst with src's packed data from offset on.
 func (x *exec) pack(dst, src datatype.Buffer, offset int) {
-	if !x.spoiled {
+	if x.recording != nil {
+		x.recording.add(step{verb: doPack, buf: dst, src: src, offset: offset})
+	} else if !x.spoiled {
 		src.Pack(dst.Addr.Bytes(dst.Count), offset)
 	}
 }
 
 // unpack is the reverse of pack.
 func (x *exec) unpack(dst datatype.Buffer, offset int, src datatype.Buffer) {
-	if !x.spoiled {
+	if x.recording != nil {
+		x.recording.add(step{verb: doUnpack, buf: dst, src: src, offset: offset})
+	} else if !x.spoiled {
 		dst.Unpack(src.Addr.Bytes(src.Count), offset)
 	}
 }
@@ -262,6 +318,11 @@ func (x *exec) unpack(dst datatype.Buffer, offset int, src datatype.Buffer) {
 func (x *exec) scratch(n int) datatype.Buffer {
 	if x.spoiled || n == 0 {
 		return datatype.Bytes(0, n)
+	}
+	if x.recording != nil {
+		addr := x.recording.reserve(x.numHeld, n)
+		x.numHeld++
+		return datatype.Bytes(addr, n)
 	}
 	addr, err := x.dev.Scratch().Get(n)
 	if err != nil {
@@ -279,6 +340,9 @@ func (x *exec) mark() int { return x.numHeld }
 
 // release gives back the scratch taken since mark. No transfer may be using it.
 func (x *exec) release(mark int) {
+	if x.recording != nil {
+		x.numHeld = mark
+	}
 	for x.numHeld > mark {
 		x.numHeld--
 		x.dev.Scratch().Put(x.held[x.numHeld].addr, x.held[x.numHeld].size)

@@ -2,6 +2,7 @@ package coll
 
 import (
 	"gompi/impl/datatype"
+	"gompi/impl/mem"
 	"gompi/impl/op"
 )
 
@@ -61,13 +62,35 @@ func (t *Team) Share(s *Shortcut) {
 	t.progress = &s.Progress // as it was before the traces
 }
 
+// trace translates a recording of the algorithm.
 func (t *Team) trace(into *Trace, algorithm func(*exec)) {
-	var x exec
-	x.begin(t, op.Sum)
-	x.trace, x.diverted = into, true
-	algorithm(&x)
-	if x.end() != nil || int(into.Len) > len(into.Steps) {
-		into.Len = 0
+	s, _ := t.record(false, func() error {
+		var x exec
+		x.begin(t, op.Sum)
+		algorithm(&x)
+		return x.end()
+	})
+	defer s.Free()
+	var steps []Step
+	var inbox mem.Addr
+	for _, recorded := range s.steps {
+		switch recorded.verb {
+		case doWait:
+		case doSend:
+			steps = append(steps, Step{SendValue, recorded.peer})
+		case doReceive:
+			steps, inbox = append(steps, Step{ReceiveValue, recorded.peer}), recorded.buf.Addr
+		case doReduce:
+			last := &steps[len(steps)-1]
+			if last.Action = CombineAbove; recorded.src.Addr == inbox {
+				last.Action = CombineBelow
+			}
+		default:
+			return
+		}
+	}
+	if len(steps) <= len(into.Steps) {
+		into.Len = int32(copy(into.Steps[:], steps))
 	}
 }
 
@@ -77,33 +100,5 @@ func (x *exec) smallAllreduce() {
 	simple := choice == x.chooseAllreduce(1) && (choice == useDoubling || choice == useFlat)
 	if simple && x.size > 1 && x.segment() >= MaxShortcutBytes {
 		x.allreduce(datatype.Bytes(MaxShortcutBytes, 1), datatype.Bytes(2*MaxShortcutBytes, 1))
-	}
-}
-
-// divert reports whether a transfer is only traced, or was done by the fast lane.
-func (x *exec) divert(action Action, buf datatype.Buffer, peer int) bool {
-	switch {
-	case x.trace != nil:
-		if int(x.trace.Len) < len(x.trace.Steps) {
-			x.trace.Steps[x.trace.Len] = Step{action, int32(peer)}
-		}
-		x.trace.Len++
-		x.tracedInbox = buf.Addr
-	case x.played > 0:
-		x.played--
-	default:
-		x.diverted = false
-	}
-	return x.diverted
-}
-
-// divertReduction turns the traced receive before it into a combining one.
-func (x *exec) divertReduction(leftWasReceived bool) {
-	if x.trace == nil || int(x.trace.Len) > len(x.trace.Steps) {
-		return
-	}
-	step := &x.trace.Steps[x.trace.Len-1]
-	if step.Action = CombineAbove; leftWasReceived {
-		step.Action = CombineBelow
 	}
 }

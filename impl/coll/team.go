@@ -2,8 +2,9 @@
 //
 // Each algorithm is a method of exec and acts only through its verbs. Which
 // verbs it calls depends on ranks, settings and packed sizes, never on the data
-// or on an earlier failure, so every rank always plays its whole part. Callers
-// check the arguments.
+// or on an earlier failure, so every rank always plays its whole part. That is
+// also why a recording of the verbs can be played later, which is all that a
+// nonblocking or persistent operation is. Callers check the arguments.
 package coll
 
 import (
@@ -21,6 +22,7 @@ const InPlace = ^mem.Addr(0)
 const (
 	collectiveBit = 1
 	localPhaseBit = 2
+	kindBits      = 2
 )
 
 // Team is one rank's view of the processes of a communicator.
@@ -34,6 +36,9 @@ type Team struct {
 	local    *Team // nil unless the team spans two groups
 	progress *Progress
 	private  Progress // where progress points, until the team shares it
+
+	recording *Schedule // takes the next operation, which then does not run
+	kept      uint64    // persistent operations so far
 }
 
 // NewTeam returns the team of the communicator with the given context id.

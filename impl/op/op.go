@@ -11,6 +11,9 @@ import (
 type Op struct {
 	// Handle is for the binding's use.
 	Handle int32
+	// Hold, if the binding sets it, keeps the operation usable on t until release
+	// is called, even if the program frees both. release may run the program's code.
+	Hold func(t *datatype.Type) (release func())
 
 	code     code
 	commutes bool
