@@ -2,6 +2,7 @@ package main
 
 /*
 #include "native/crossing.h"
+#include "native/exit.h"
 #include "native/refusal.h"
 #include "native/runtime.h"
 */
@@ -39,3 +40,9 @@ func callUser(function, words mem.Addr) int32 {
 func joined(rank, launcher int) { C.gompi_note_joined(C.int(rank), C.int(launcher)) }
 
 func leaving() { C.gompi_note_leaving() }
+
+func worldChanged(initialized, finalized bool) {
+	C.gompi_note_world(C.bool(initialized), C.bool(finalized))
+}
+
+func watchExit() { C.gompi_watch_exit() }

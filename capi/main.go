@@ -25,6 +25,8 @@ func init() {
 		Environ:        environ,
 		Joined:         joined,
 		Leaving:        leaving,
+		WorldChanged:   worldChanged,
+		WatchExit:      watchExit,
 		UnbufferStdout: func() { C.unbuffer_stdout() },
 	})
 }

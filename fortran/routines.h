@@ -1872,11 +1872,6 @@ ROUTINE(void, mpi_session_get_info, MPI_SESSION_GET_INFO, MPI_Fint *session, MPI
     *ierror = CALL(MPI_Session_get_info)(*session, info_used);
 }
 
-ROUTINE(void, mpi_session_get_nth_pset, MPI_SESSION_GET_NTH_PSET, MPI_Fint *session, MPI_Fint *info, MPI_Fint *n, MPI_Fint *pset_len, UNUSED void *pset_name, MPI_Fint *ierror, UNUSED fortran_length pset_name_length)
-{
-    *ierror = CALL(MPI_Session_get_nth_pset)(*session, *info, *n, pset_len, NULL);
-}
-
 ROUTINE(void, mpi_session_get_num_psets, MPI_SESSION_GET_NUM_PSETS, MPI_Fint *session, MPI_Fint *info, MPI_Fint *npset_names, MPI_Fint *ierror)
 {
     *ierror = CALL(MPI_Session_get_num_psets)(*session, *info, npset_names);

@@ -95,6 +95,21 @@ ROUTINE(void, mpi_info_get_string, MPI_INFO_GET_STRING, MPI_Fint *info, char *ke
     free(c_key);
 }
 
+/* pset_len counts as buflen does above. */
+ROUTINE(void, mpi_session_get_nth_pset, MPI_SESSION_GET_NTH_PSET, MPI_Fint *session, MPI_Fint *info, MPI_Fint *n,
+        MPI_Fint *pset_len, char *pset_name, MPI_Fint *ierror, fortran_length name_length)
+{
+    char c_name[MPI_MAX_PSET_NAME_LEN + 1];
+    int wants_name = *pset_len > 0;
+    int c_len = *pset_len > MPI_MAX_PSET_NAME_LEN ? MPI_MAX_PSET_NAME_LEN + 1 : *pset_len + wants_name;
+    *ierror = CALL(MPI_Session_get_nth_pset)(*session, *info, *n, &c_len, c_name);
+    if (*ierror == MPI_SUCCESS) {
+        *pset_len = c_len - 1;
+        if (wants_name)
+            gompi_fortran_write_string(pset_name, name_length, c_name);
+    }
+}
+
 /* The two subroutines without ierror. */
 
 ROUTINE(void, mpi_pcontrol, MPI_PCONTROL, MPI_Fint *level)

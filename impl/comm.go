@@ -17,12 +17,16 @@ type Comm struct {
 	builtin bool
 	freeing bool // its attributes are being deleted
 	freed   bool
+	hints   hints
+	// handlerChosen says that the program set the error handler, here or on an ancestor.
+	handlerChosen bool
 
-	proc   *Process
-	ctx    ch3.Context
-	team   *coll.Team
-	local  *group.Group
-	remote *group.Group // nil in an intracommunicator
+	proc    *Process
+	session *Session // nil in the World Model
+	ctx     ch3.Context
+	team    *coll.Team
+	local   *group.Group
+	remote  *group.Group // nil in an intracommunicator
 
 	children   uint64 // collective creations so far
 	name       string
@@ -53,8 +57,15 @@ func (c *Comm) derive(id uint64, local, remote *group.Group) (*Comm, error) {
 	if !local.Contains(c.proc.me()) {
 		return nil, nil
 	}
-	return c.proc.newComm(id, local, remote, c.errhandler)
+	child, err := c.proc.newComm(id, local, remote, c.errhandler)
+	if err == nil {
+		child.session, child.handlerChosen = c.session, c.handlerChosen
+	}
+	return child, err
 }
+
+// Session returns the session that c derives from, or nil in the World Model.
+func (c *Comm) Session() *Session { return c.session }
 
 // Size is MPI_Comm_size.
 func (c *Comm) Size() int { return c.local.Size() }
@@ -98,11 +109,8 @@ func (c *Comm) Compare(other *Comm) group.Relation {
 // nobody received are left alone. If a delete callback fails, the communicator
 // stays valid.
 func (c *Comm) Free() error {
-	switch {
-	case c.builtin:
-		return errs.New(errs.Comm, "argument comm is MPI_COMM_WORLD or MPI_COMM_SELF, which cannot be freed")
-	case c.freeing || c.freed:
-		return errs.New(errs.Comm, "argument comm has been freed already")
+	if err := c.checkFreeable(); err != nil {
+		return err
 	}
 	c.freeing = true
 	err := c.attrs.deleteAll(c.proc, c)
@@ -111,6 +119,16 @@ func (c *Comm) Free() error {
 		return err
 	}
 	c.discard()
+	return nil
+}
+
+func (c *Comm) checkFreeable() error {
+	switch {
+	case c.builtin:
+		return errs.New(errs.Comm, "argument comm is MPI_COMM_WORLD or MPI_COMM_SELF, which cannot be freed")
+	case c.freeing || c.freed:
+		return errs.New(errs.Comm, "argument comm has been freed already")
+	}
 	return nil
 }
 

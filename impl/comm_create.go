@@ -35,10 +35,18 @@ type choice struct{ color, key int }
 // Split is MPI_Comm_split. As in MPICH, a negative color other than
 // request.Undefined is a color like any other.
 func (c *Comm) Split(color, key int) (*Comm, error) {
-	id := c.nextChild(color)
-	local, remote, err := c.gatherChoices(choice{color, key})
-	if err != nil || color == request.Undefined {
+	local, remote, err := gatherFromBoth(c, choice{color, key})
+	if err != nil {
 		return nil, err
+	}
+	return c.splitBy(color, local, remote)
+}
+
+// splitBy makes the communicator of a color from the choices of both groups.
+func (c *Comm) splitBy(color int, local, remote []choice) (*Comm, error) {
+	id := c.nextChild(color)
+	if color == request.Undefined {
+		return nil, nil
 	}
 	var peers *group.Group
 	if c.remote != nil {
@@ -49,21 +57,21 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 	return c.derive(id, chosen(c.local, local, color), peers)
 }
 
-// gatherChoices returns the choices of both groups by rank.
-func (c *Comm) gatherChoices(own choice) (local, remote []choice, err error) {
+// gatherFromBoth returns the values, which hold no pointers, of both groups by rank.
+func gatherFromBoth[T any](c *Comm, own T) (local, remote []T, err error) {
 	team := c.team
 	if c.remote != nil {
-		if remote, err = allgatherChoice(team, own, c.remote.Size()); err != nil {
+		if remote, err = allgatherValue(team, own, c.remote.Size()); err != nil {
 			return nil, nil, err
 		}
 		team = team.Local()
 	}
-	local, err = allgatherChoice(team, own, c.local.Size())
+	local, err = allgatherValue(team, own, c.local.Size())
 	return local, remote, err
 }
 
-func allgatherChoice(team *coll.Team, own choice, size int) ([]choice, error) {
-	all := make([]choice, size+1)
+func allgatherValue[T any](team *coll.Team, own T, size int) ([]T, error) {
+	all := make([]T, size+1)
 	all[size] = own
 	err := team.Allgather(rawBuffer(all[size:]), rawBuffer(all[:1]))
 	return all[:size], err
@@ -108,32 +116,39 @@ func (c *Comm) Create(g *group.Group) (*Comm, error) {
 	return c.derive(c.nextChild(int(g.Proc(0))), g, nil)
 }
 
-// CreateGroup is MPI_Comm_create_group. Only the members of g take part: the
-// first mints an id and the rest get it down a binomial tree.
+// CreateGroup is MPI_Comm_create_group. Only the members of g take part.
 func (c *Comm) CreateGroup(g *group.Group, tag int) (*Comm, error) {
 	if err := cmp.Or(c.requireIntra("comm"), checkCreationTag(tag), c.checkSubgroup(g)); err != nil {
 		return nil, err
 	}
-	rank := c.proc.GroupRank(g)
-	if rank == request.Undefined {
+	if !g.Contains(c.proc.me()) {
 		return nil, nil
 	}
-	ctx, dev := c.sideContext(forCreateGroup), c.proc.dev
-	id := make([]uint64, 1)
+	id, err := c.proc.spreadContext(c.sideContext(forCreateGroup), g, tag)
+	if err != nil {
+		return nil, err
+	}
+	return c.derive(id, g, nil)
+}
+
+// spreadContext returns a new id on every member of g, a subset of the peers of
+// ctx. The first mints it, and the rest get it down a binomial tree.
+func (p *Process) spreadContext(ctx *ch3.Context, g *group.Group, tag int) (uint64, error) {
+	rank, id := p.GroupRank(g), make([]uint64, 1)
 	if rank == 0 {
-		id[0] = c.proc.mintContext()
+		id[0] = p.mintContext()
 	} else {
 		parent := rank - 1<<(bits.Len(uint(rank))-1)
-		if err := dev.Recv(ctx, rawBuffer(id), c.local.Rank(g.Proc(parent)), tag).Err; err != nil {
-			return nil, err
+		if err := p.dev.Recv(ctx, rawBuffer(id), ctx.Peers.Rank(g.Proc(parent)), tag).Err; err != nil {
+			return 0, err
 		}
 	}
 	for step := 1 << bits.Len(uint(rank)); rank+step < g.Size(); step *= 2 {
-		if err := dev.Send(ctx, rawBuffer(id), c.local.Rank(g.Proc(rank+step)), tag, ch3.Standard); err != nil {
-			return nil, err
+		if err := p.dev.Send(ctx, rawBuffer(id), ctx.Peers.Rank(g.Proc(rank+step)), tag, ch3.Standard); err != nil {
+			return 0, err
 		}
 	}
-	return c.derive(id[0], g, nil)
+	return id[0], nil
 }
 
 // sideContext has c's ranks, but none of the user's receives can match in it.

@@ -17,6 +17,8 @@ const (
 	forPair                    // an intercommunicator, from its leaders' minted ids
 	forCreateGroup             // the messages of MPI_Comm_create_group
 	forIntercommCreate         // the messages between the leaders in MPI_Intercomm_create
+	forFromGroup               // the messages of MPI_Comm_create_from_group
+	forFromGroups              // those between the leaders in MPI_Intercomm_create_from_groups
 )
 
 func deriveContext(parent uint64, why purpose, a, b uint64) uint64 {

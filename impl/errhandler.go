@@ -53,15 +53,50 @@ func (h *Errhandler) Release() {
 	}
 }
 
-// SetErrhandler is MPI_Comm_set_errhandler.
-func (c *Comm) SetErrhandler(h *Errhandler) error {
-	if h.Kind == UserHandler && h.object != CommObject {
-		return errs.New(errs.Arg, "argument errhandler was made for a %s: use MPI_Comm_create_errhandler", h.object)
+// Suits reports whether h can be set on that kind of object.
+func (h *Errhandler) Suits(object ObjectKind) bool {
+	return h.Kind != UserHandler || h.object == object
+}
+
+func (h *Errhandler) checkObject(object ObjectKind) error {
+	if !h.Suits(object) {
+		return errs.New(errs.Arg, "argument errhandler was made for a %s: this call needs one made for a %s", h.object, object)
+	}
+	return nil
+}
+
+// replace makes h the handler of an object, which keeps it at slot.
+func (h *Errhandler) replace(slot **Errhandler, object ObjectKind) error {
+	if err := h.checkObject(object); err != nil {
+		return err
 	}
 	h.Retain()
-	c.errhandler.Release()
-	c.errhandler = h
+	old := *slot
+	*slot = h
+	old.Release()
 	return nil
+}
+
+// SetErrhandler is MPI_Comm_set_errhandler.
+func (c *Comm) SetErrhandler(h *Errhandler) error {
+	err := h.replace(&c.errhandler, CommObject)
+	c.handlerChosen = c.handlerChosen || err == nil
+	return err
+}
+
+// Answerable returns the communicator whose handler gets a failure of c, or of
+// no communicator if c is nil. It returns nil if there is none.
+//
+// As in MPICH, MPI_COMM_WORLD answers where the program has chosen no handler.
+// For MPI_COMM_SELF that was the standard's rule before MPI 4.0.
+func (p *Process) Answerable(c *Comm) *Comm {
+	switch {
+	case c == nil && p.self != nil && p.self.handlerChosen:
+		return p.self
+	case c == nil || !c.handlerChosen && !c.builtin && p.world.handlerChosen:
+		return p.world
+	}
+	return c
 }
 
 // GetErrhandler is MPI_Comm_get_errhandler. The user owns the new reference.

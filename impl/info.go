@@ -117,3 +117,12 @@ func (i *Info) index(key string) (int, error) {
 	}
 	return slices.IndexFunc(i.entries, func(e infoEntry) bool { return e.key == key }), nil
 }
+
+// value returns "" for a key that is missing.
+func (i *Info) value(key string) string {
+	value, _, _ := i.Lookup(key) // the library's own keys are valid
+	return value
+}
+
+// put sets one of the library's own keys, to as much of value as fits.
+func (i *Info) put(key, value string) { _ = i.Set(key, truncate(value, MaxInfoVal-1)) }

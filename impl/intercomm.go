@@ -24,6 +24,20 @@ func (c *Comm) IntercommCreate(localLeader int, peer *Comm, remoteLeader, tag in
 	if err := c.requireIntra("local_comm"); err != nil {
 		return nil, err
 	}
+	return c.join(localLeader, func() (introduction, []group.Proc, error) {
+		if peer == nil {
+			return introduction{}, nil, errs.New(errs.Comm, "argument peer_comm is not a communicator: the local leader must pass a valid one")
+		}
+		if err := cmp.Or(c.checkRemoteLeader(peer.ctx.Peers, remoteLeader), checkCreationTag(tag)); err != nil {
+			return introduction{}, nil, err
+		}
+		return c.meetLeader(peer.sideContext(forIntercommCreate), remoteLeader, tag)
+	})
+}
+
+// join makes an intercommunicator of c's group and the one that the local
+// leader learns of from meet. If that is empty, it returns nil.
+func (c *Comm) join(localLeader int, meet func() (introduction, []group.Proc, error)) (*Comm, error) {
 	if localLeader < 0 || localLeader >= c.Size() {
 		return nil, errs.Invalid(errs.Rank, "local_leader", localLeader, "must be from 0 to %d", c.Size()-1)
 	}
@@ -31,15 +45,18 @@ func (c *Comm) IntercommCreate(localLeader int, peer *Comm, remoteLeader, tag in
 	var procs []group.Proc
 	var leaderErr error
 	if c.Rank() == localLeader {
-		news[0], procs, leaderErr = c.meetLeader(peer, remoteLeader, tag)
+		news[0], procs, leaderErr = meet()
 		news[0].failure = errs.ClassOf(leaderErr)
 	}
 	if err := cmp.Or(leaderErr, c.team.Bcast(rawBuffer(news), localLeader)); err != nil {
 		return nil, err
 	}
 	if news[0].failure != errs.Success {
-		return nil, errs.New(news[0].failure, "the call failed at the local leader, rank %d of local_comm: "+
-			"check peer_comm, remote_leader and tag there", localLeader)
+		return nil, errs.New(news[0].failure, "the call failed at the local leader, rank %d of the local group: "+
+			"check the arguments that name the remote leader there", localLeader)
+	}
+	if news[0].size == 0 {
+		return nil, nil
 	}
 	if procs == nil {
 		procs = make([]group.Proc, news[0].size)
@@ -55,11 +72,8 @@ func (c *Comm) IntercommCreate(localLeader int, peer *Comm, remoteLeader, tag in
 }
 
 // meetLeader returns the new context id and the remote group.
-func (c *Comm) meetLeader(peer *Comm, remoteLeader, tag int) (introduction, []group.Proc, error) {
-	if err := cmp.Or(c.checkRemoteLeader(peer, remoteLeader), checkCreationTag(tag)); err != nil {
-		return introduction{}, nil, err
-	}
-	dev, ctx := c.proc.dev, peer.sideContext(forIntercommCreate)
+func (c *Comm) meetLeader(ctx *ch3.Context, remoteLeader, tag int) (introduction, []group.Proc, error) {
+	dev := c.proc.dev
 	ours := introduction{id: c.proc.mintContext(), size: c.Size()}
 	heard, err := swapWith(dev, ctx, remoteLeader, tag, []introduction{ours}, 1)
 	if err != nil {
@@ -71,17 +85,13 @@ func (c *Comm) meetLeader(peer *Comm, remoteLeader, tag int) (introduction, []gr
 	return introduction{id: id, size: theirs.size}, procs, err
 }
 
-func (c *Comm) checkRemoteLeader(peer *Comm, remoteLeader int) error {
-	if peer == nil {
-		return errs.New(errs.Comm, "argument peer_comm is not a communicator: the local leader must pass a valid one")
-	}
-	peers := peer.ctx.Peers
+func (c *Comm) checkRemoteLeader(peers *group.Group, remoteLeader int) error {
 	if remoteLeader < 0 || remoteLeader >= peers.Size() {
 		return errs.Invalid(errs.Rank, "remote_leader", remoteLeader, "must be from 0 to %d", peers.Size()-1)
 	}
 	if c.local.Contains(peers.Proc(remoteLeader)) {
 		return errs.Invalid(errs.Rank, "remote_leader", remoteLeader,
-			"that process is in local_comm, but the two groups must be disjoint")
+			"that process is in the local group, but the two groups must be disjoint")
 	}
 	return nil
 }
@@ -107,7 +117,7 @@ func (c *Comm) IntercommMerge(high bool) (*Comm, error) {
 	if high {
 		own.key = 1
 	}
-	local, remote, err := c.gatherChoices(own)
+	local, remote, err := gatherFromBoth(c, own)
 	if err != nil {
 		return nil, err
 	}

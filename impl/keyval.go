@@ -10,10 +10,11 @@ const (
 	CommObject ObjectKind = iota
 	TypeObject
 	WinObject
+	SessionObject
 )
 
 func (k ObjectKind) String() string {
-	return [...]string{CommObject: "communicator", TypeObject: "datatype", WinObject: "window"}[k]
+	return [...]string{CommObject: "communicator", TypeObject: "datatype", WinObject: "window", SessionObject: "session"}[k]
 }
 
 // Language is the way a caller or a callback passes values.

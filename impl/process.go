@@ -41,6 +41,10 @@ const (
 	ThreadMultiple
 )
 
+func (l ThreadLevel) String() string {
+	return "MPI_THREAD_" + [...]string{"SINGLE", "FUNNELED", "SERIALIZED", "MULTIPLE"}[l]
+}
+
 // The phases of the World Model, in order.
 const (
 	phaseNew int32 = iota
@@ -62,11 +66,11 @@ type Process struct {
 	phase    atomic.Int32
 	launcher atomic.Pointer[pmi.Client] // read by Abort without the lock
 	job      pmi.Job
-	sessions int
+	life     deviceLife
+	sessions atomic.Int32 // how many are open
 
-	worldSession *session
-	threadLevel  ThreadLevel
-	world, self  *Comm
+	threadLevel ThreadLevel
+	world, self *Comm
 
 	contexts    contextTable
 	types       map[*datatype.Type]*typeExtras
@@ -117,23 +121,33 @@ func (p *Process) Init(required ThreadLevel) (ThreadLevel, error) {
 }
 
 func (p *Process) startWorld(level ThreadLevel) (err error) {
-	if p.worldSession, err = p.openSession(level); err != nil {
+	if err = p.useDevice(level); err != nil {
 		return err
 	}
 	p.threadLevel = level
-	p.predefined.describe(p.job)
-	if p.world, err = p.worldSession.builtinComm("MPI_COMM_WORLD", group.Range(0, p.job.Size)); err != nil {
+	if p.world, err = p.builtinComm("MPI_COMM_WORLD", group.Range(0, p.job.Size)); err != nil {
 		return err
 	}
-	p.self, err = p.worldSession.builtinComm("MPI_COMM_SELF", group.Range(p.me(), 1))
+	p.self, err = p.builtinComm("MPI_COMM_SELF", group.Range(p.me(), 1))
 	return err
+}
+
+// builtinComm makes a communicator that has no parent and cannot be freed.
+func (p *Process) builtinComm(name string, members *group.Group) (*Comm, error) {
+	id := deriveContext(0, forBuiltin, hashText(name), uint64(members.Proc(0)))
+	c, err := p.newComm(id, members, nil, p.InitialErrhandler())
+	if err != nil {
+		return nil, err
+	}
+	c.name, c.builtin = name, true
+	return c, nil
 }
 
 // Finalize is MPI_Finalize. It runs to its end even if a step fails, because
 // the other ranks wait for this one, and returns the first failure.
 func (p *Process) Finalize() error {
-	if err := p.CheckActive(); err != nil {
-		return err
+	if !p.WorldActive() {
+		return p.CheckWorld()
 	}
 	if !p.phase.CompareAndSwap(phaseRunning, phaseDeletingAttributes) {
 		return errs.New(errs.Other, "MPI_Finalize is already running: call it only once")
@@ -142,7 +156,7 @@ func (p *Process) Finalize() error {
 	worldErr := p.world.attrs.deleteAll(p, p.world)
 	typesErr := p.deletePredefinedTypeAttrs()
 	p.phase.Store(phaseClosing)
-	closeErr := p.worldSession.close()
+	closeErr := p.offerToClose(p.life.hadSessions)
 	p.phase.Store(phaseFinalized)
 	return cmp.Or(selfErr, worldErr, typesErr, closeErr)
 }
@@ -154,7 +168,13 @@ func (p *Process) Initialized() bool { return p.phase.Load() >= phaseRunning }
 func (p *Process) Finalized() bool { return p.phase.Load() == phaseFinalized }
 
 // Active reports whether communication is possible. It needs no lock.
-func (p *Process) Active() bool {
+func (p *Process) Active() bool { return p.WorldActive() || p.HasSessions() }
+
+// HasSessions reports whether a session is open. It needs no lock.
+func (p *Process) HasSessions() bool { return p.sessions.Load() > 0 }
+
+// WorldActive reports whether MPI_COMM_WORLD can be used. It needs no lock.
+func (p *Process) WorldActive() bool {
 	phase := p.phase.Load()
 	return phase == phaseRunning || phase == phaseDeletingAttributes
 }
@@ -163,6 +183,17 @@ func (p *Process) Active() bool {
 func (p *Process) CheckActive() error {
 	switch {
 	case p.Active():
+		return nil
+	case p.life.hadSessions && !p.Initialized():
+		return errs.New(errs.Other, "called after the last MPI_Session_finalize: call MPI_Session_init or MPI_Init first")
+	}
+	return p.CheckWorld()
+}
+
+// CheckWorld explains why the process is not WorldActive, or returns nil.
+func (p *Process) CheckWorld() error {
+	switch {
+	case p.WorldActive():
 		return nil
 	case p.Initialized():
 		return errs.New(errs.Other, "called after MPI_Finalize: make MPI_Finalize the last MPI call")
@@ -176,6 +207,7 @@ func (p *Process) QueryThread() ThreadLevel { return p.threadLevel }
 // Abort asks the launcher, if connected, to end the job. The caller then
 // exits. It needs no lock.
 func (p *Process) Abort(code int, reason string) {
+	p.life.aborted.Store(true)
 	if launcher := p.launcher.Load(); launcher != nil {
 		(*launcher).Abort(code, reason)
 	}

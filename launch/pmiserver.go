@@ -54,7 +54,7 @@ func (s *supervisor) serve(r *rank, request pmi.Message) error {
 		return s.fence(r)
 	case "finalize":
 		r.stage = finalized
-		return reply("finalize_ack")
+		return reply("finalize_ack", pmi.ResumableField, "1")
 	case "abort":
 		return s.abort(r, request)
 	}

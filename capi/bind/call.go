@@ -18,7 +18,9 @@ type call struct {
 	twin       int // 1 in the large-count twin, else 0
 	words      mem.Addr
 	err        error
-	blamed     *impl.Comm // whose error handler applies
+	blamed     *impl.Comm    // whose error handler applies
+	within     *impl.Session // that the arguments derive from
+	given      *errhandler   // among the arguments
 	finalizing bool
 	scratch    scratch
 	next       *call
@@ -26,6 +28,7 @@ type call struct {
 
 func (c *call) reset() {
 	c.err, c.blamed, c.finalizing = nil, nil, false
+	c.within, c.given = nil, nil
 	if c.scratch.used {
 		c.scratch.reset()
 	}
@@ -122,6 +125,10 @@ func (c *call) string(i int, name string) string {
 	if a == 0 {
 		return ""
 	}
+	return stringAt(a)
+}
+
+func stringAt(a mem.Addr) string {
 	n := 0
 	for *mem.At[byte](a.Plus(n)) != 0 {
 		n++

@@ -23,6 +23,10 @@ type Host struct {
 	// Joined gets the launcher's descriptor, which is good until Leaving. Both may be nil.
 	Joined  func(rank, launcher int)
 	Leaving func()
+	// WorldChanged gets the answers of MPI_Initialized and MPI_Finalized. It may be nil.
+	WorldChanged func(initialized, finalized bool)
+	// WatchExit arranges for gompi_process_exits to be called. It may be nil.
+	WatchExit func()
 }
 
 type function struct {

@@ -34,9 +34,6 @@ type errhandler struct {
 	owned  int // the references that the program may free
 }
 
-// selfHandlerChosen says that the program has set MPI_COMM_SELF's handler.
-var selfHandlerChosen bool
-
 func registerErrhandlers() {
 	for handle, h := range map[int32]*impl.Errhandler{
 		abi.MPI_ERRORS_ARE_FATAL: proc.PredefinedErrhandler(impl.ErrorsAreFatal),
@@ -50,12 +47,28 @@ func registerErrhandlers() {
 	}
 }
 
+// orInitial stands in for MPI_ERRHANDLER_NULL where MPICH accepts that.
+func (h *errhandler) orInitial() *impl.Errhandler {
+	if h == nil {
+		return proc.InitialErrhandler()
+	}
+	return h.Errhandler
+}
+
 func newErrhandler(function mem.Addr, how action, state, destructor mem.Addr) (*errhandler, error) {
+	return newErrhandlerFor(impl.CommObject, "comm_errhandler_fn", function, how, state, destructor)
+}
+
+func newSessionErrhandler(function mem.Addr, how action, state, destructor mem.Addr) (*errhandler, error) {
+	return newErrhandlerFor(impl.SessionObject, "session_errhandler_fn", function, how, state, destructor)
+}
+
+func newErrhandlerFor(object impl.ObjectKind, argument string, function mem.Addr, how action, state, destructor mem.Addr) (*errhandler, error) {
 	if function == 0 {
-		return nil, badPointer("comm_errhandler_fn", 0)
+		return nil, badPointer(argument, 0)
 	}
 	h := &errhandler{action: how, extra: state}
-	h.Errhandler = impl.NewErrhandler(impl.CommObject, function, impl.C, func(*impl.Errhandler) {
+	h.Errhandler = impl.NewErrhandler(object, function, impl.C, func(*impl.Errhandler) {
 		errhandlers.release(h.Handle)
 		destroy(destructor, state)
 	})
@@ -73,9 +86,11 @@ func errhandlerHandle(h *errhandler) int32 {
 
 func getErrhandler(comm *impl.Comm) *errhandler { return errhandlers.get(comm.GetErrhandler().Handle) }
 
-func setErrhandler(comm *impl.Comm, h *errhandler) error {
-	selfHandlerChosen = selfHandlerChosen || comm == proc.Self()
-	return comm.SetErrhandler(h.Errhandler)
+func setErrhandler(comm *impl.Comm, h *errhandler) error { return comm.SetErrhandler(h.Errhandler) }
+
+func getSessionErrhandler(s *impl.Session) *errhandler {
+	s.Errhandler().Retain()
+	return errhandlers.get(s.Errhandler().Handle)
 }
 
 func freeErrhandler(a mem.Addr, h *errhandler) error {
@@ -113,21 +128,31 @@ func fortranOverflow(function, argument string, value int) error {
 		"must fit an INTEGER; MPI_GET_ADDRESS and MPI_TYPE_GET_EXTENT have no such limit")}
 }
 
-// culprit returns the communicator whose handler gets err, or nil if there is none.
-func (c *call) culprit(err error) *impl.Comm {
-	e, _ := errors.AsType[*impl.CommError](err)
-	switch {
-	case !proc.Initialized():
-		return nil
-	case e != nil && e.Comm != nil:
-		return e.Comm
-	case c.blamed != nil:
-		return c.blamed
-	case selfHandlerChosen:
-		return proc.Self()
+// culprit returns the handler that gets err, and the handle to pass to it.
+func (c *call) culprit(err error) (*impl.Errhandler, int32) {
+	// These calls take the handler for their own failures as an argument.
+	switch name := c.function.name; {
+	case c.given == nil:
+	case name == "MPI_Session_init" && c.given.Suits(impl.SessionObject):
+		return c.given.Errhandler, abi.MPI_SESSION_NULL
+	case (name == "MPI_Comm_create_from_group" || name == "MPI_Intercomm_create_from_groups") && c.given.Suits(impl.CommObject):
+		return c.given.Errhandler, abi.MPI_COMM_NULL
 	}
-	// The standard says MPI_COMM_SELF, but before MPI 4.0 it said this.
-	return proc.World()
+	comm := c.blamed
+	if e, ok := errors.AsType[*impl.CommError](err); ok && e.Comm != nil {
+		comm = e.Comm
+	}
+	switch {
+	case comm == nil && c.within != nil && !c.within.Finalized():
+		return c.within.Errhandler(), c.within.Handle
+	case comm == nil && !proc.WorldActive() && !c.finalizing:
+		return proc.InitialErrhandler(), abi.MPI_COMM_NULL
+	}
+	if comm = proc.Answerable(comm); comm.Freed() {
+		// Its old handle may name another communicator by now.
+		return comm.Errhandler(), abi.MPI_COMM_NULL
+	}
+	return comm.Errhandler(), comm.Handle
 }
 
 // react decides what C must do about the call's error.
@@ -146,17 +171,11 @@ func (c *call) react(err error, r *reaction) {
 		r.result = abi.MPI_SUCCESS
 	}
 
-	comm := c.culprit(err)
-	// Outside MPI_Init and MPI_Finalize the initial handler applies, which is fatal.
-	if comm == nil || proc.Finalized() && !c.finalizing {
-		abortFor(r, function, err)
-		return
-	}
-	switch h := comm.Errhandler(); h.Kind {
+	switch h, handle := c.culprit(err); h.Kind {
 	case impl.ErrorsReturn:
 	case impl.UserHandler:
 		if known := errhandlers.get(h.Handle); known != nil && known.Errhandler == h {
-			r.action, r.comm, r.handler, r.extra = known.action, comm.Handle, h.Function, known.extra
+			r.action, r.comm, r.handler, r.extra = known.action, handle, h.Function, known.extra
 		}
 	default:
 		abortFor(r, function, err)

@@ -16,6 +16,7 @@ var functions = [...]function{
 	{callMPIIOpsetcxx, "MPII_Op_set_cxx", false},
 	{callMPIXCommcreateerrhandlerx, "MPIX_Comm_create_errhandler_x", false},
 	{callMPIXOpcreatex, "MPIX_Op_create_x", false},
+	{callMPIXSessioncreateerrhandlerx, "MPIX_Session_create_errhandler_x", true},
 	{callMPIAbort, "MPI_Abort", true},
 	{callMPIAllgather, "MPI_Allgather", false},
 	{callMPIAllgatherv, "MPI_Allgatherv", false},
@@ -46,24 +47,33 @@ var functions = [...]function{
 	{callMPICommcompare, "MPI_Comm_compare", false},
 	{callMPICommcreate, "MPI_Comm_create", false},
 	{callMPICommcreateerrhandler, "MPI_Comm_create_errhandler", false},
+	{callMPICommcreatefromgroup, "MPI_Comm_create_from_group", false},
 	{callMPICommcreategroup, "MPI_Comm_create_group", false},
 	{callMPICommcreatekeyval, "MPI_Comm_create_keyval", false},
 	{callMPICommdeleteattr, "MPI_Comm_delete_attr", false},
+	{callMPICommdisconnect, "MPI_Comm_disconnect", false},
 	{callMPICommdup, "MPI_Comm_dup", false},
+	{callMPICommdupwithinfo, "MPI_Comm_dup_with_info", false},
 	{callMPICommfree, "MPI_Comm_free", false},
 	{callMPICommfreekeyval, "MPI_Comm_free_keyval", false},
 	{callMPICommgetattr, "MPI_Comm_get_attr", false},
 	{callMPICommgeterrhandler, "MPI_Comm_get_errhandler", false},
+	{callMPICommgetinfo, "MPI_Comm_get_info", false},
 	{callMPICommgetname, "MPI_Comm_get_name", false},
+	{callMPICommgetparent, "MPI_Comm_get_parent", false},
 	{callMPICommgroup, "MPI_Comm_group", false},
+	{callMPICommidup, "MPI_Comm_idup", false},
+	{callMPICommidupwithinfo, "MPI_Comm_idup_with_info", false},
 	{callMPICommrank, "MPI_Comm_rank", false},
 	{callMPICommremotegroup, "MPI_Comm_remote_group", false},
 	{callMPICommremotesize, "MPI_Comm_remote_size", false},
 	{callMPICommsetattr, "MPI_Comm_set_attr", false},
 	{callMPICommseterrhandler, "MPI_Comm_set_errhandler", false},
+	{callMPICommsetinfo, "MPI_Comm_set_info", false},
 	{callMPICommsetname, "MPI_Comm_set_name", false},
 	{callMPICommsize, "MPI_Comm_size", false},
 	{callMPICommsplit, "MPI_Comm_split", false},
+	{callMPICommsplittype, "MPI_Comm_split_type", false},
 	{callMPICommtestinter, "MPI_Comm_test_inter", false},
 	{callMPIDimscreate, "MPI_Dims_create", false},
 	{callMPIErrhandlercreate, "MPI_Errhandler_create", false},
@@ -81,6 +91,7 @@ var functions = [...]function{
 	{callMPIGetcount, "MPI_Get_count", false},
 	{callMPIGetelements, "MPI_Get_elements", false},
 	{callMPIGetelementsx, "MPI_Get_elements_x", false},
+	{callMPIGethwresourceinfo, "MPI_Get_hw_resource_info", false},
 	{callMPIGetlibraryversion, "MPI_Get_library_version", true},
 	{callMPIGetprocessorname, "MPI_Get_processor_name", true},
 	{callMPIGraphcreate, "MPI_Graph_create", false},
@@ -93,6 +104,7 @@ var functions = [...]function{
 	{callMPIGroupdifference, "MPI_Group_difference", false},
 	{callMPIGroupexcl, "MPI_Group_excl", false},
 	{callMPIGroupfree, "MPI_Group_free", false},
+	{callMPIGroupfromsessionpset, "MPI_Group_from_session_pset", false},
 	{callMPIGroupincl, "MPI_Group_incl", false},
 	{callMPIGroupintersection, "MPI_Group_intersection", false},
 	{callMPIGrouprangeexcl, "MPI_Group_range_excl", false},
@@ -103,6 +115,7 @@ var functions = [...]function{
 	{callMPIGroupunion, "MPI_Group_union", false},
 	{callMPIIbsend, "MPI_Ibsend", false},
 	{callMPIInfocreate, "MPI_Info_create", true},
+	{callMPIInfocreateenv, "MPI_Info_create_env", true},
 	{callMPIInfodelete, "MPI_Info_delete", true},
 	{callMPIInfodup, "MPI_Info_dup", true},
 	{callMPIInfofree, "MPI_Info_free", true},
@@ -116,6 +129,7 @@ var functions = [...]function{
 	{callMPIInitthread, "MPI_Init_thread", true},
 	{callMPIInitialized, "MPI_Initialized", true},
 	{callMPIIntercommcreate, "MPI_Intercomm_create", false},
+	{callMPIIntercommcreatefromgroups, "MPI_Intercomm_create_from_groups", false},
 	{callMPIIntercommmerge, "MPI_Intercomm_merge", false},
 	{callMPIIprobe, "MPI_Iprobe", false},
 	{callMPIIrecv, "MPI_Irecv", false},
@@ -149,6 +163,16 @@ var functions = [...]function{
 	{callMPISendinit, "MPI_Send_init", false},
 	{callMPISendrecv, "MPI_Sendrecv", false},
 	{callMPISendrecvreplace, "MPI_Sendrecv_replace", false},
+	{callMPISessioncallerrhandler, "MPI_Session_call_errhandler", false},
+	{callMPISessioncreateerrhandler, "MPI_Session_create_errhandler", true},
+	{callMPISessionfinalize, "MPI_Session_finalize", false},
+	{callMPISessiongeterrhandler, "MPI_Session_get_errhandler", false},
+	{callMPISessiongetinfo, "MPI_Session_get_info", false},
+	{callMPISessiongetnthpset, "MPI_Session_get_nth_pset", false},
+	{callMPISessiongetnumpsets, "MPI_Session_get_num_psets", false},
+	{callMPISessiongetpsetinfo, "MPI_Session_get_pset_info", false},
+	{callMPISessioninit, "MPI_Session_init", true},
+	{callMPISessionseterrhandler, "MPI_Session_set_errhandler", false},
 	{callMPISsend, "MPI_Ssend", false},
 	{callMPISsendinit, "MPI_Ssend_init", false},
 	{callMPIStart, "MPI_Start", false},
@@ -214,6 +238,7 @@ var functions = [...]function{
 	{callgompifortrantypecreatekeyval, "MPI_Type_create_keyval", false},
 	{callgompifortrantypegetattr, "MPI_Type_get_attr", false},
 	{callgompifortrantypesetattr, "MPI_Type_set_attr", false},
+	{callgompiprocessexits, "exit", true},
 	{callgompiunsupported, "gompi_unsupported", true},
 }
 
@@ -274,6 +299,20 @@ func callMPIXOpcreatex(c *call) (err error) {
 	}
 	op, err = newOp(&userOp{function: user_fn_x, large: true, withState: true, state: extra_state, destructor: destructor_fn}, commute)
 	c.storeInt(4, 4, int(opHandle(op)))
+	return err
+}
+
+func callMPIXSessioncreateerrhandlerx(c *call) (err error) {
+	comm_errhandler_fn_x := c.addr(0)
+	destructor_fn := c.addr(1)
+	extra_state := c.addr(2)
+	c.pointer(3, "errhandler")
+	var errhandler errhandlerValue
+	if c.err != nil {
+		return c.err
+	}
+	errhandler, err = newSessionErrhandler(comm_errhandler_fn_x, callWithState, extra_state, destructor_fn)
+	c.storeInt(3, 4, int(errhandlerHandle(errhandler)))
 	return err
 }
 
@@ -706,6 +745,21 @@ func callMPICommcreateerrhandler(c *call) (err error) {
 	return err
 }
 
+func callMPICommcreatefromgroup(c *call) (err error) {
+	c.pointer(4, "newcomm")
+	var newcomm commValue
+	group := c.group(int32(c.int(0)), "group")
+	stringtag := c.string(1, "stringtag")
+	info := c.infoOrNull(int32(c.int(2)), "info")
+	errhandler := c.errhandlerOrNull(int32(c.int(3)), "errhandler")
+	if c.err != nil {
+		return c.err
+	}
+	newcomm, err = proc.CommCreateFromGroup(group, c.origin(stringtag, info, errhandler))
+	c.storeInt(4, 4, int(commHandle(newcomm)))
+	return err
+}
+
 func callMPICommcreategroup(c *call) (err error) {
 	comm := c.comm(int32(c.int(0)), "comm")
 	c.pointer(3, "newcomm")
@@ -744,6 +798,15 @@ func callMPICommdeleteattr(c *call) (err error) {
 	return err
 }
 
+func callMPICommdisconnect(c *call) (err error) {
+	comm := c.comm(int32(c.intAt(0, 4, "comm")), "comm")
+	if c.err != nil {
+		return c.err
+	}
+	err = freeComm(c.addr(0), comm, (*impl.Comm).Disconnect)
+	return err
+}
+
 func callMPICommdup(c *call) (err error) {
 	comm := c.comm(int32(c.int(0)), "comm")
 	c.pointer(1, "newcomm")
@@ -756,12 +819,25 @@ func callMPICommdup(c *call) (err error) {
 	return err
 }
 
+func callMPICommdupwithinfo(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(2, "newcomm")
+	var newcomm commValue
+	info := c.infoOrNull(int32(c.int(1)), "info")
+	if c.err != nil {
+		return c.err
+	}
+	newcomm, err = comm.DupWithInfo(info)
+	c.storeInt(2, 4, int(commHandle(newcomm)))
+	return err
+}
+
 func callMPICommfree(c *call) (err error) {
 	comm := c.comm(int32(c.intAt(0, 4, "comm")), "comm")
 	if c.err != nil {
 		return c.err
 	}
-	err = freeComm(c.addr(0), comm)
+	err = freeComm(c.addr(0), comm, (*impl.Comm).Free)
 	return err
 }
 
@@ -806,6 +882,18 @@ func callMPICommgeterrhandler(c *call) (err error) {
 	return err
 }
 
+func callMPICommgetinfo(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(1, "info_used")
+	var info_used infoValue
+	if c.err != nil {
+		return c.err
+	}
+	info_used = comm.GetInfo()
+	c.storeInt(1, 4, int(infoHandle(info_used)))
+	return err
+}
+
 func callMPICommgetname(c *call) (err error) {
 	comm := c.commOrNull(int32(c.int(0)), "comm")
 	c.pointer(1, "comm_name")
@@ -824,6 +912,17 @@ func callMPICommgetname(c *call) (err error) {
 	return err
 }
 
+func callMPICommgetparent(c *call) (err error) {
+	c.pointer(0, "parent")
+	var parent commValue
+	if c.err != nil {
+		return c.err
+	}
+	parent = nil // no launcher spawns gompi processes
+	c.storeInt(0, 4, int(commHandle(parent)))
+	return err
+}
+
 func callMPICommgroup(c *call) (err error) {
 	comm := c.comm(int32(c.int(0)), "comm")
 	c.pointer(1, "group")
@@ -832,7 +931,38 @@ func callMPICommgroup(c *call) (err error) {
 		return c.err
 	}
 	group = comm.Group()
-	c.storeInt(1, 4, int(groupHandle(group)))
+	c.storeInt(1, 4, int(c.groupHandle(group)))
+	return err
+}
+
+func callMPICommidup(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(1, "newcomm")
+	var newcomm commValue
+	c.pointer(2, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	newcomm, request, err = comm.Idup(nil)
+	c.storeInt(1, 4, int(commHandle(newcomm)))
+	c.storeInt(2, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPICommidupwithinfo(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(2, "newcomm")
+	var newcomm commValue
+	info := c.infoOrNull(int32(c.int(1)), "info")
+	c.pointer(3, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	newcomm, request, err = comm.Idup(info)
+	c.storeInt(2, 4, int(commHandle(newcomm)))
+	c.storeInt(3, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -858,7 +988,7 @@ func callMPICommremotegroup(c *call) (err error) {
 		return c.err
 	}
 	group, err = comm.RemoteGroup()
-	c.storeInt(1, 4, int(groupHandle(group)))
+	c.storeInt(1, 4, int(c.groupHandle(group)))
 	return err
 }
 
@@ -897,6 +1027,16 @@ func callMPICommseterrhandler(c *call) (err error) {
 	return err
 }
 
+func callMPICommsetinfo(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	info := c.infoOrNull(int32(c.int(1)), "info")
+	if c.err != nil {
+		return c.err
+	}
+	comm.SetInfo(info)
+	return err
+}
+
 func callMPICommsetname(c *call) (err error) {
 	comm := c.comm(int32(c.int(0)), "comm")
 	comm_name := c.string(1, "comm_name")
@@ -932,6 +1072,21 @@ func callMPICommsplit(c *call) (err error) {
 	}
 	newcomm, err = comm.Split(color, key)
 	c.storeInt(3, 4, int(commHandle(newcomm)))
+	return err
+}
+
+func callMPICommsplittype(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(4, "newcomm")
+	var newcomm commValue
+	split_type := c.int(1)
+	key := c.int(2)
+	info := c.infoOrNull(int32(c.int(3)), "info")
+	if c.err != nil {
+		return c.err
+	}
+	newcomm, err = comm.SplitType(impl.SplitKind(split_type), key, info)
+	c.storeInt(4, 4, int(commHandle(newcomm)))
 	return err
 }
 
@@ -1152,6 +1307,17 @@ func callMPIGetelementsx(c *call) (err error) {
 	return err
 }
 
+func callMPIGethwresourceinfo(c *call) (err error) {
+	c.pointer(0, "hw_info")
+	var hw_info infoValue
+	if c.err != nil {
+		return c.err
+	}
+	hw_info = proc.GetHwResourceInfo()
+	c.storeInt(0, 4, int(infoHandle(hw_info)))
+	return err
+}
+
 func callMPIGetlibraryversion(c *call) (err error) {
 	c.pointer(0, "version")
 	var version string
@@ -1318,7 +1484,7 @@ func callMPIGroupdifference(c *call) (err error) {
 		return c.err
 	}
 	newgroup = group1.Difference(group2)
-	c.storeInt(2, 4, int(groupHandle(newgroup)))
+	c.storeInt(2, 4, int(c.groupHandle(newgroup)))
 	return err
 }
 
@@ -1332,7 +1498,7 @@ func callMPIGroupexcl(c *call) (err error) {
 		return c.err
 	}
 	newgroup, err = group.Excl(ranks)
-	c.storeInt(3, 4, int(groupHandle(newgroup)))
+	c.storeInt(3, 4, int(c.groupHandle(newgroup)))
 	return err
 }
 
@@ -1342,6 +1508,19 @@ func callMPIGroupfree(c *call) (err error) {
 		return c.err
 	}
 	groups.free(c.addr(0))
+	return err
+}
+
+func callMPIGroupfromsessionpset(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	pset_name := c.string(1, "pset_name")
+	c.pointer(2, "newgroup")
+	var newgroup groupValue
+	if c.err != nil {
+		return c.err
+	}
+	newgroup, err = session.GroupFromPset(pset_name)
+	c.storeInt(2, 4, int(c.groupHandle(newgroup)))
 	return err
 }
 
@@ -1355,7 +1534,7 @@ func callMPIGroupincl(c *call) (err error) {
 		return c.err
 	}
 	newgroup, err = group.Incl(ranks)
-	c.storeInt(3, 4, int(groupHandle(newgroup)))
+	c.storeInt(3, 4, int(c.groupHandle(newgroup)))
 	return err
 }
 
@@ -1368,7 +1547,7 @@ func callMPIGroupintersection(c *call) (err error) {
 		return c.err
 	}
 	newgroup = group1.Intersection(group2)
-	c.storeInt(2, 4, int(groupHandle(newgroup)))
+	c.storeInt(2, 4, int(c.groupHandle(newgroup)))
 	return err
 }
 
@@ -1382,7 +1561,7 @@ func callMPIGrouprangeexcl(c *call) (err error) {
 		return c.err
 	}
 	newgroup, err = group.RangeExcl(ranges)
-	c.storeInt(3, 4, int(groupHandle(newgroup)))
+	c.storeInt(3, 4, int(c.groupHandle(newgroup)))
 	return err
 }
 
@@ -1396,7 +1575,7 @@ func callMPIGrouprangeincl(c *call) (err error) {
 		return c.err
 	}
 	newgroup, err = group.RangeIncl(ranges)
-	c.storeInt(3, 4, int(groupHandle(newgroup)))
+	c.storeInt(3, 4, int(c.groupHandle(newgroup)))
 	return err
 }
 
@@ -1454,7 +1633,7 @@ func callMPIGroupunion(c *call) (err error) {
 		return c.err
 	}
 	newgroup = group1.Union(group2)
-	c.storeInt(2, 4, int(groupHandle(newgroup)))
+	c.storeInt(2, 4, int(c.groupHandle(newgroup)))
 	return err
 }
 
@@ -1481,6 +1660,19 @@ func callMPIInfocreate(c *call) (err error) {
 	}
 	info = impl.NewInfo()
 	c.storeInt(0, 4, int(infoHandle(info)))
+	return err
+}
+
+func callMPIInfocreateenv(c *call) (err error) {
+	argc := c.int(0)
+	argv := c.addr(1)
+	c.pointer(2, "info")
+	var info infoValue
+	if c.err != nil {
+		return c.err
+	}
+	info, err = infoCreateEnv(argc, argv)
+	c.storeInt(2, 4, int(infoHandle(info)))
 	return err
 }
 
@@ -1661,6 +1853,24 @@ func callMPIIntercommcreate(c *call) (err error) {
 	}
 	newintercomm, err = local_comm.IntercommCreate(local_leader, peer_comm, remote_leader, tag)
 	c.storeInt(5, 4, int(commHandle(newintercomm)))
+	return err
+}
+
+func callMPIIntercommcreatefromgroups(c *call) (err error) {
+	c.pointer(7, "newintercomm")
+	var newintercomm commValue
+	local_group := c.group(int32(c.int(0)), "local_group")
+	local_leader := c.int(1)
+	remote_group := groups.get(int32(c.int(2)))
+	remote_leader := c.int(3)
+	stringtag := c.string(4, "stringtag")
+	info := c.infoOrNull(int32(c.int(5)), "info")
+	errhandler := c.errhandlerOrNull(int32(c.int(6)), "errhandler")
+	if c.err != nil {
+		return c.err
+	}
+	newintercomm, err = proc.IntercommCreateFromGroups(local_group, local_leader, remote_group, remote_leader, c.origin(stringtag, info, errhandler))
+	c.storeInt(7, 4, int(commHandle(newintercomm)))
 	return err
 }
 
@@ -2125,6 +2335,127 @@ func callMPISendrecvreplace(c *call) (err error) {
 	}
 	status, err = comm.SendrecvReplace(buf, dest, sendtag, source, recvtag)
 	c.storeStatus(8, &status)
+	return err
+}
+
+func callMPISessioncallerrhandler(c *call) (err error) {
+	c.session(int32(c.int(0)), "session")
+	errorcode := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = raise(errorcode)
+	return err
+}
+
+func callMPISessioncreateerrhandler(c *call) (err error) {
+	session_errhandler_fn := c.addr(0)
+	c.pointer(1, "errhandler")
+	var errhandler errhandlerValue
+	if c.err != nil {
+		return c.err
+	}
+	errhandler, err = newSessionErrhandler(session_errhandler_fn, callHandler, 0, 0)
+	c.storeInt(1, 4, int(errhandlerHandle(errhandler)))
+	return err
+}
+
+func callMPISessionfinalize(c *call) (err error) {
+	session := c.session(int32(c.intAt(0, 4, "session")), "session")
+	if c.err != nil {
+		return c.err
+	}
+	err = sessionFinalize(c.addr(0), session)
+	return err
+}
+
+func callMPISessiongeterrhandler(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	c.pointer(1, "errhandler")
+	var errhandler errhandlerValue
+	if c.err != nil {
+		return c.err
+	}
+	errhandler = getSessionErrhandler(session)
+	c.storeInt(1, 4, int(errhandlerHandle(errhandler)))
+	return err
+}
+
+func callMPISessiongetinfo(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	c.pointer(1, "info_used")
+	var info_used infoValue
+	if c.err != nil {
+		return c.err
+	}
+	info_used = session.GetInfo()
+	c.storeInt(1, 4, int(infoHandle(info_used)))
+	return err
+}
+
+func callMPISessiongetnthpset(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	c.infoOrNull(int32(c.int(1)), "info")
+	n := c.int(2)
+	pset_len := c.intAt(3, 4, "pset_len")
+	if c.err != nil {
+		return c.err
+	}
+	pset_len, err = nthPset(session, n, pset_len, c.addr(4))
+	if err == nil {
+		c.storeInt(3, 4, pset_len)
+	}
+	return err
+}
+
+func callMPISessiongetnumpsets(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	c.infoOrNull(int32(c.int(1)), "info")
+	c.pointer(2, "npset_names")
+	var npset_names int
+	if c.err != nil {
+		return c.err
+	}
+	npset_names = session.GetNumPsets()
+	if err == nil {
+		c.storeInt(2, 4, npset_names)
+	}
+	return err
+}
+
+func callMPISessiongetpsetinfo(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	pset_name := c.string(1, "pset_name")
+	c.pointer(2, "info")
+	var info infoValue
+	if c.err != nil {
+		return c.err
+	}
+	info, err = session.GetPsetInfo(pset_name)
+	c.storeInt(2, 4, int(infoHandle(info)))
+	return err
+}
+
+func callMPISessioninit(c *call) (err error) {
+	info := c.infoOrNull(int32(c.int(0)), "info")
+	errhandler := c.errhandlerOrNull(int32(c.int(1)), "errhandler")
+	c.pointer(2, "session")
+	var session sessionValue
+	if c.err != nil {
+		return c.err
+	}
+	session, err = sessionInit(info, errhandler)
+	c.storeInt(2, 4, int(sessionHandle(session)))
+	return err
+}
+
+func callMPISessionseterrhandler(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	errhandler := c.errhandler(int32(c.int(1)), "errhandler")
+	if c.err != nil {
+		return c.err
+	}
+	err = session.SetErrhandler(errhandler.Errhandler)
 	return err
 }
 
@@ -3091,6 +3422,11 @@ func callgompifortrantypesetattr(c *call) (err error) {
 		return c.err
 	}
 	err = proc.TypeSetAttr(datatype, keyval.Keyval, value, impl.FortranAddress)
+	return err
+}
+
+func callgompiprocessexits(c *call) (err error) {
+	err = processExits()
 	return err
 }
 

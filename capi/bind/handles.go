@@ -71,13 +71,20 @@ func (c *call) datatype(handle int32, name string) *datatype.Type {
 }
 
 func (c *call) errhandler(handle int32, name string) *errhandler {
-	return errhandlers.check(c, handle, name)
+	c.given = errhandlers.check(c, handle, name)
+	return c.given
 }
 
-func (c *call) group(handle int32, name string) *group.Group { return groups.check(c, handle, name) }
-func (c *call) info(handle int32, name string) *impl.Info    { return infos.check(c, handle, name) }
-func (c *call) keyval(handle int32, name string) *keyval     { return keyvals.check(c, handle, name) }
-func (c *call) op(handle int32, name string) *op.Op          { return ops.check(c, handle, name) }
+func (c *call) errhandlerOrNull(handle int32, name string) *errhandler {
+	if handle == abi.MPI_ERRHANDLER_NULL {
+		return nil
+	}
+	return c.errhandler(handle, name)
+}
+
+func (c *call) info(handle int32, name string) *impl.Info { return infos.check(c, handle, name) }
+func (c *call) keyval(handle int32, name string) *keyval  { return keyvals.check(c, handle, name) }
+func (c *call) op(handle int32, name string) *op.Op       { return ops.check(c, handle, name) }
 
 func (c *call) commOrNull(handle int32, name string) *impl.Comm {
 	if handle == abi.MPI_COMM_NULL {
@@ -152,14 +159,16 @@ func (t *table[T]) free(a mem.Addr) {
 }
 
 // freeComm does not trust the handle at a afterwards: a delete callback may change it.
-func freeComm(a mem.Addr, comm *impl.Comm) error {
-	if err := comm.Free(); err != nil {
+func freeComm(a mem.Addr, comm *impl.Comm, free func(*impl.Comm) error) error {
+	wasFreed := comm.Freed()
+	err := free(comm)
+	if wasFreed || !comm.Freed() {
 		return err
 	}
 	*mem.At[int32](a) = comm.Handle
 	fastLane.RemoveComm(comm.Handle)
 	comms.free(a)
-	return nil
+	return err
 }
 
 func commit(t *datatype.Type) {

@@ -11,7 +11,7 @@ import (
 type sharedLauncher struct{ pmi.Client }
 
 func connect() (pmi.Client, error) {
-	client, err := pmi.Connect(getenv)
+	client, err := pmi.Connect(proc.Getenv)
 	if err != nil || host.Joined == nil {
 		return client, err
 	}
@@ -22,6 +22,12 @@ func connect() (pmi.Client, error) {
 func (l sharedLauncher) Close() error {
 	host.Leaving()
 	return l.Client.Close()
+}
+
+func (l sharedLauncher) Rejoin() error {
+	err := l.Client.Rejoin()
+	host.Joined(l.Job().Rank, l.Descriptor())
+	return err
 }
 
 // stderr stands in for os.Stderr, which ends the process on a broken pipe even

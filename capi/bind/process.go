@@ -1,8 +1,8 @@
 package bind
 
 import (
+	"cmp"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"gompi/capi/abi"
@@ -10,7 +10,7 @@ import (
 	"gompi/impl/ch3/shm"
 )
 
-// mainThread called MPI_Init. Go runs each call on the thread that made it.
+// mainThread called MPI_Init, or else started the first session. Go runs each call on the thread that made it.
 var mainThread int
 
 func newProcess() *impl.Process {
@@ -22,45 +22,78 @@ func newProcess() *impl.Process {
 	})
 }
 
-func getenv(name string) string {
-	for _, entry := range host.Environ() {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 func initialize(required int) (provided int, err error) {
 	level, err := proc.Init(impl.ThreadLevel(required))
 	if err != nil {
 		return 0, err
 	}
-	host.UnbufferStdout()
-	mainThread = syscall.Gettid()
+	started()
+	noteWorld()
 	for handle, comm := range map[int32]*impl.Comm{abi.MPI_COMM_WORLD: proc.World(), abi.MPI_COMM_SELF: proc.Self()} {
 		comm.Handle = handle
 		comms.define(handle, comm)
 		fastLane.AddComm(handle, comm.Context(), comm.Size())
 	}
+	openLane()
+	return int(level), nil
+}
+
+// started follows MPI_Init, and a first session that comes before it.
+func started() {
+	host.UnbufferStdout()
+	mainThread = syscall.Gettid()
+	proc.FillEnv(infos.get(abi.MPI_INFO_ENV), commandLine())
+}
+
+func noteWorld() {
+	if host.WorldChanged != nil {
+		host.WorldChanged(proc.Initialized(), proc.Finalized())
+	}
+}
+
+func openLane() {
 	if proc.Settings().FastLane {
 		fastLane.Open(proc.Device())
 	}
-	return int(level), nil
 }
 
 // finalize lets its own failures reach the handlers that the program has set.
 func (c *call) finalize() error {
+	if !proc.WorldActive() {
+		return proc.CheckWorld()
+	}
 	c.finalizing = true
-	fastLane.Close()
-	return proc.Finalize()
+	if !proc.HasSessions() {
+		fastLane.Close()
+	}
+	err := proc.Finalize()
+	if !proc.Finalized() {
+		return err
+	}
+	noteWorld()
+	forgetWorld()
+	return cmp.Or(err, closeIfIdle())
+}
+
+// forgetWorld makes the World Model's communicators invalid, since sessions may go on.
+func forgetWorld() {
+	for _, handle := range []int32{abi.MPI_COMM_WORLD, abi.MPI_COMM_SELF} {
+		comms.define(handle, nil)
+		fastLane.RemoveComm(handle)
+	}
+	for i, s := range comms.slots {
+		if s.object != nil && s.object.Session() == nil {
+			fastLane.RemoveComm(s.object.Handle)
+			comms.slots[i].object = nil
+		}
+	}
 }
 
 func isThreadMain() bool { return syscall.Gettid() == mainThread }
 
 // rankPrefix names this process in a message, even before MPI_Init.
 func rankPrefix() string {
-	rank := getenv("PMI_RANK")
+	rank := proc.Getenv("PMI_RANK")
 	if world := proc.World(); world != nil {
 		rank = strconv.Itoa(world.Rank())
 	}

@@ -3,6 +3,7 @@ package bind
 import (
 	"fmt"
 
+	"gompi/capi/abi"
 	"gompi/impl/errs"
 )
 
@@ -109,6 +110,9 @@ func (t *table[T]) invalid(handle int32, argument string) error {
 	switch {
 	case handle == t.null:
 		return errs.Invalid(t.class, argument, t.nullName, "must be a valid %s", t.noun)
+	case t.class == errs.Comm && (handle == abi.MPI_COMM_WORLD || handle == abi.MPI_COMM_SELF):
+		return errs.Invalid(t.class, argument, "MPI_COMM_WORLD or MPI_COMM_SELF",
+			"those exist only between MPI_Init and MPI_Finalize; in a session, use MPI_Comm_create_from_group")
 	case handle&^indexMask == runTimeBit|t.null&kindMask && int(handle&indexMask) < len(t.slots):
 		return errs.Invalid(t.class, argument, handleText(handle), "that %s has been freed", t.noun)
 	}

@@ -177,6 +177,8 @@ func onlyWhenPresent(p spec.Param, statement string) string {
 
 func (g *glue) storeScalar(i int, p spec.Param) {
 	switch kind := p.Kind.Name; {
+	case kind == "group": // it inherits the session of the call's arguments
+		g.always = append(g.always, fmt.Sprintf("c.storeInt(%d, 4, int(c.groupHandle(%s)))", i, p.Name))
 	case isHandle(p):
 		g.always = append(g.always, fmt.Sprintf("c.storeInt(%d, 4, int(%sHandle(%s)))", i, kind, p.Name))
 	case kind == "status":

@@ -50,14 +50,18 @@ func slot(handle int32) (index int, ok bool) {
 	return 256 + index, index < Slots
 }
 
-// Open lets C work on the device, if its channel allows that.
+// Open lets C work on the device, if its channel allows that. It is called
+// again whenever the device may have begun to allow threads.
 func (s *State) Open(d *ch3.Device) {
-	if d.Engine().Inbox != 0 {
-		s.Engine, s.Owner = mem.Of(d.Engine()), mem.Of(d.Owner().Word())
-		if d.Threads() || !d.Owner().Bias() {
-			s.Threads = 1
-		}
+	if d.Engine().Inbox == 0 {
+		return
 	}
+	if s.Threads == 0 && (d.Threads() || !d.Owner().Bias()) {
+		d.Owner().Unbias()
+		s.Threads = 1
+	}
+	s.Owner = mem.Of(d.Owner().Word())
+	s.Engine = mem.Of(d.Engine())
 }
 
 // Close sends every call to Go.

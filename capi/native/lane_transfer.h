@@ -42,8 +42,12 @@ INLINE struct engine *enter(void)
     } else {
         __atomic_store_n(&owner()->in_lane, 1, __ATOMIC_RELAXED);
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        if (UNLIKELY(LOAD(&owner()->lock) != UNLOCKED))
-            return leave(0), NULL;
+        /* A new session may have turned locking on since the look above. */
+        if (UNLIKELY(LOAD(&owner()->lock) != UNLOCKED || LOAD(&gompi_lane.threads))) {
+            PUBLISH(&owner()->in_lane, 0);
+            gompi_inside = 0;
+            return NULL;
+        }
     }
     /* Only Go wakes other threads whose requests complete, and knows which peers have failed. */
     return UNLIKELY(e->waiters | e->failures) ? (leave(0), NULL) : e;

@@ -14,7 +14,7 @@
 #include "runtime.h"
 
 static atomic_int world_rank = -1, launcher = -1;
-static atomic_bool left;
+static atomic_bool initialized, finalized;
 
 void gompi_note_joined(int rank, int descriptor)
 {
@@ -25,7 +25,12 @@ void gompi_note_joined(int rank, int descriptor)
 void gompi_note_leaving(void)
 {
     launcher = -1;
-    left = true;
+}
+
+void gompi_note_world(bool is_initialized, bool is_finalized)
+{
+    initialized = is_initialized;
+    finalized = is_finalized;
 }
 
 struct line {
@@ -125,9 +130,9 @@ int gompi_refuse(int function, const gompi_word *words)
         abort_job((int)words[1]);
     /* Handlers ask these before they abort, and exit hooks before they finalize. */
     case GOMPI_CALL_MPI_Initialized:
-        return answer(words[0], world_rank >= 0);
+        return answer(words[0], initialized);
     case GOMPI_CALL_MPI_Finalized:
-        return answer(words[0], left);
+        return answer(words[0], finalized);
     default:
         explain_once();
         return MPI_ERR_OTHER;

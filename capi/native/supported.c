@@ -65,6 +65,13 @@ int PMPIX_Query_ze_support(void)
 }
 extern __typeof__(PMPIX_Query_ze_support) MPIX_Query_ze_support __attribute__((weak, alias("PMPIX_Query_ze_support")));
 
+int PMPIX_Session_create_errhandler_x(MPIX_Session_errhandler_function_x *comm_errhandler_fn_x, MPIX_Destructor_function *destructor_fn, void *extra_state, MPI_Errhandler *errhandler)
+{
+    const gompi_word words[] = {(gompi_word)comm_errhandler_fn_x, (gompi_word)destructor_fn, (gompi_word)extra_state, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPIX_Session_create_errhandler_x, words);
+}
+extern __typeof__(PMPIX_Session_create_errhandler_x) MPIX_Session_create_errhandler_x __attribute__((weak, alias("PMPIX_Session_create_errhandler_x")));
+
 int PMPI_Abi_get_version(int *abi_major, int *abi_minor)
 {
     if (!abi_major)
@@ -396,6 +403,13 @@ int PMPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn
 }
 extern __typeof__(PMPI_Comm_create_errhandler) MPI_Comm_create_errhandler __attribute__((weak, alias("PMPI_Comm_create_errhandler")));
 
+int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newcomm)
+{
+    const gompi_word words[] = {(gompi_word)group, (gompi_word)stringtag, (gompi_word)info, (gompi_word)errhandler, (gompi_word)newcomm};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_create_from_group, words);
+}
+extern __typeof__(PMPI_Comm_create_from_group) MPI_Comm_create_from_group __attribute__((weak, alias("PMPI_Comm_create_from_group")));
+
 int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm)
 {
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)group, (gompi_word)tag, (gompi_word)newcomm};
@@ -417,12 +431,26 @@ int PMPI_Comm_delete_attr(MPI_Comm comm, int comm_keyval)
 }
 extern __typeof__(PMPI_Comm_delete_attr) MPI_Comm_delete_attr __attribute__((weak, alias("PMPI_Comm_delete_attr")));
 
+int PMPI_Comm_disconnect(MPI_Comm *comm)
+{
+    const gompi_word words[] = {(gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_disconnect, words);
+}
+extern __typeof__(PMPI_Comm_disconnect) MPI_Comm_disconnect __attribute__((weak, alias("PMPI_Comm_disconnect")));
+
 int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
 {
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)newcomm};
     return gompi_cross(GOMPI_CALL_MPI_Comm_dup, words);
 }
 extern __typeof__(PMPI_Comm_dup) MPI_Comm_dup __attribute__((weak, alias("PMPI_Comm_dup")));
+
+int PMPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)info, (gompi_word)newcomm};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_dup_with_info, words);
+}
+extern __typeof__(PMPI_Comm_dup_with_info) MPI_Comm_dup_with_info __attribute__((weak, alias("PMPI_Comm_dup_with_info")));
 
 MPI_Comm (PMPI_Comm_f2c)(MPI_Fint comm)
 {
@@ -464,6 +492,13 @@ int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler)
 }
 extern __typeof__(PMPI_Comm_get_errhandler) MPI_Comm_get_errhandler __attribute__((weak, alias("PMPI_Comm_get_errhandler")));
 
+int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)info_used};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_get_info, words);
+}
+extern __typeof__(PMPI_Comm_get_info) MPI_Comm_get_info __attribute__((weak, alias("PMPI_Comm_get_info")));
+
 int PMPI_Comm_get_name(MPI_Comm comm, char *comm_name, int *resultlen)
 {
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)comm_name, (gompi_word)resultlen};
@@ -471,12 +506,33 @@ int PMPI_Comm_get_name(MPI_Comm comm, char *comm_name, int *resultlen)
 }
 extern __typeof__(PMPI_Comm_get_name) MPI_Comm_get_name __attribute__((weak, alias("PMPI_Comm_get_name")));
 
+int PMPI_Comm_get_parent(MPI_Comm *parent)
+{
+    const gompi_word words[] = {(gompi_word)parent};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_get_parent, words);
+}
+extern __typeof__(PMPI_Comm_get_parent) MPI_Comm_get_parent __attribute__((weak, alias("PMPI_Comm_get_parent")));
+
 int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group)
 {
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)group};
     return gompi_cross(GOMPI_CALL_MPI_Comm_group, words);
 }
 extern __typeof__(PMPI_Comm_group) MPI_Comm_group __attribute__((weak, alias("PMPI_Comm_group")));
+
+int PMPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)newcomm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_idup, words);
+}
+extern __typeof__(PMPI_Comm_idup) MPI_Comm_idup __attribute__((weak, alias("PMPI_Comm_idup")));
+
+int PMPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)info, (gompi_word)newcomm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_idup_with_info, words);
+}
+extern __typeof__(PMPI_Comm_idup_with_info) MPI_Comm_idup_with_info __attribute__((weak, alias("PMPI_Comm_idup_with_info")));
 
 int PMPI_Comm_rank(MPI_Comm comm, int *rank)
 {
@@ -515,6 +571,13 @@ int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler)
 }
 extern __typeof__(PMPI_Comm_set_errhandler) MPI_Comm_set_errhandler __attribute__((weak, alias("PMPI_Comm_set_errhandler")));
 
+int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_set_info, words);
+}
+extern __typeof__(PMPI_Comm_set_info) MPI_Comm_set_info __attribute__((weak, alias("PMPI_Comm_set_info")));
+
 int PMPI_Comm_set_name(MPI_Comm comm, const char *comm_name)
 {
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)comm_name};
@@ -537,6 +600,13 @@ int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
     return gompi_cross(GOMPI_CALL_MPI_Comm_split, words);
 }
 extern __typeof__(PMPI_Comm_split) MPI_Comm_split __attribute__((weak, alias("PMPI_Comm_split")));
+
+int PMPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)split_type, (gompi_word)key, (gompi_word)info, (gompi_word)newcomm};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_split_type, words);
+}
+extern __typeof__(PMPI_Comm_split_type) MPI_Comm_split_type __attribute__((weak, alias("PMPI_Comm_split_type")));
 
 int PMPI_Comm_test_inter(MPI_Comm comm, int *flag)
 {
@@ -754,6 +824,13 @@ int PMPI_Get_elements_x(const MPI_Status *status, MPI_Datatype datatype, MPI_Cou
 }
 extern __typeof__(PMPI_Get_elements_x) MPI_Get_elements_x __attribute__((weak, alias("PMPI_Get_elements_x")));
 
+int PMPI_Get_hw_resource_info(MPI_Info *hw_info)
+{
+    const gompi_word words[] = {(gompi_word)hw_info};
+    return gompi_cross(GOMPI_CALL_MPI_Get_hw_resource_info, words);
+}
+extern __typeof__(PMPI_Get_hw_resource_info) MPI_Get_hw_resource_info __attribute__((weak, alias("PMPI_Get_hw_resource_info")));
+
 int PMPI_Get_library_version(char *version, int *resultlen)
 {
     const gompi_word words[] = {(gompi_word)version, (gompi_word)resultlen};
@@ -862,6 +939,13 @@ int PMPI_Group_free(MPI_Group *group)
 }
 extern __typeof__(PMPI_Group_free) MPI_Group_free __attribute__((weak, alias("PMPI_Group_free")));
 
+int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)pset_name, (gompi_word)newgroup};
+    return gompi_cross(GOMPI_CALL_MPI_Group_from_session_pset, words);
+}
+extern __typeof__(PMPI_Group_from_session_pset) MPI_Group_from_session_pset __attribute__((weak, alias("PMPI_Group_from_session_pset")));
+
 MPI_Group (PMPI_Group_fromint)(int group)
 {
     return group;
@@ -956,6 +1040,13 @@ int PMPI_Info_create(MPI_Info *info)
     return gompi_cross(GOMPI_CALL_MPI_Info_create, words);
 }
 extern __typeof__(PMPI_Info_create) MPI_Info_create __attribute__((weak, alias("PMPI_Info_create")));
+
+int PMPI_Info_create_env(int argc, char **argv, MPI_Info *info)
+{
+    const gompi_word words[] = {(gompi_word)argc, (gompi_word)argv, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_Info_create_env, words);
+}
+extern __typeof__(PMPI_Info_create_env) MPI_Info_create_env __attribute__((weak, alias("PMPI_Info_create_env")));
 
 int PMPI_Info_delete(MPI_Info info, const char *key)
 {
@@ -1065,6 +1156,13 @@ int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_c
     return gompi_cross(GOMPI_CALL_MPI_Intercomm_create, words);
 }
 extern __typeof__(PMPI_Intercomm_create) MPI_Intercomm_create __attribute__((weak, alias("PMPI_Intercomm_create")));
+
+int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newintercomm)
+{
+    const gompi_word words[] = {(gompi_word)local_group, (gompi_word)local_leader, (gompi_word)remote_group, (gompi_word)remote_leader, (gompi_word)stringtag, (gompi_word)info, (gompi_word)errhandler, (gompi_word)newintercomm};
+    return gompi_cross(GOMPI_CALL_MPI_Intercomm_create_from_groups, words);
+}
+extern __typeof__(PMPI_Intercomm_create_from_groups) MPI_Intercomm_create_from_groups __attribute__((weak, alias("PMPI_Intercomm_create_from_groups")));
 
 int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *newintracomm)
 {
@@ -1564,17 +1662,87 @@ MPI_Fint (PMPI_Session_c2f)(MPI_Session session)
 }
 extern __typeof__(PMPI_Session_c2f) MPI_Session_c2f __attribute__((weak, alias("PMPI_Session_c2f")));
 
+int PMPI_Session_call_errhandler(MPI_Session session, int errorcode)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)errorcode};
+    return gompi_cross(GOMPI_CALL_MPI_Session_call_errhandler, words);
+}
+extern __typeof__(PMPI_Session_call_errhandler) MPI_Session_call_errhandler __attribute__((weak, alias("PMPI_Session_call_errhandler")));
+
+int PMPI_Session_create_errhandler(MPI_Session_errhandler_function *session_errhandler_fn, MPI_Errhandler *errhandler)
+{
+    const gompi_word words[] = {(gompi_word)session_errhandler_fn, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPI_Session_create_errhandler, words);
+}
+extern __typeof__(PMPI_Session_create_errhandler) MPI_Session_create_errhandler __attribute__((weak, alias("PMPI_Session_create_errhandler")));
+
 MPI_Session (PMPI_Session_f2c)(MPI_Fint session)
 {
     return session;
 }
 extern __typeof__(PMPI_Session_f2c) MPI_Session_f2c __attribute__((weak, alias("PMPI_Session_f2c")));
 
+int PMPI_Session_finalize(MPI_Session *session)
+{
+    const gompi_word words[] = {(gompi_word)session};
+    return gompi_cross(GOMPI_CALL_MPI_Session_finalize, words);
+}
+extern __typeof__(PMPI_Session_finalize) MPI_Session_finalize __attribute__((weak, alias("PMPI_Session_finalize")));
+
 MPI_Session (PMPI_Session_fromint)(int session)
 {
     return session;
 }
 extern __typeof__(PMPI_Session_fromint) MPI_Session_fromint __attribute__((weak, alias("PMPI_Session_fromint")));
+
+int PMPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPI_Session_get_errhandler, words);
+}
+extern __typeof__(PMPI_Session_get_errhandler) MPI_Session_get_errhandler __attribute__((weak, alias("PMPI_Session_get_errhandler")));
+
+int PMPI_Session_get_info(MPI_Session session, MPI_Info *info_used)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)info_used};
+    return gompi_cross(GOMPI_CALL_MPI_Session_get_info, words);
+}
+extern __typeof__(PMPI_Session_get_info) MPI_Session_get_info __attribute__((weak, alias("PMPI_Session_get_info")));
+
+int PMPI_Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int *pset_len, char *pset_name)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)info, (gompi_word)n, (gompi_word)pset_len, (gompi_word)pset_name};
+    return gompi_cross(GOMPI_CALL_MPI_Session_get_nth_pset, words);
+}
+extern __typeof__(PMPI_Session_get_nth_pset) MPI_Session_get_nth_pset __attribute__((weak, alias("PMPI_Session_get_nth_pset")));
+
+int PMPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_names)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)info, (gompi_word)npset_names};
+    return gompi_cross(GOMPI_CALL_MPI_Session_get_num_psets, words);
+}
+extern __typeof__(PMPI_Session_get_num_psets) MPI_Session_get_num_psets __attribute__((weak, alias("PMPI_Session_get_num_psets")));
+
+int PMPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_Info *info)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)pset_name, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_Session_get_pset_info, words);
+}
+extern __typeof__(PMPI_Session_get_pset_info) MPI_Session_get_pset_info __attribute__((weak, alias("PMPI_Session_get_pset_info")));
+
+int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
+{
+    const gompi_word words[] = {(gompi_word)info, (gompi_word)errhandler, (gompi_word)session};
+    return gompi_cross(GOMPI_CALL_MPI_Session_init, words);
+}
+extern __typeof__(PMPI_Session_init) MPI_Session_init __attribute__((weak, alias("PMPI_Session_init")));
+
+int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPI_Session_set_errhandler, words);
+}
+extern __typeof__(PMPI_Session_set_errhandler) MPI_Session_set_errhandler __attribute__((weak, alias("PMPI_Session_set_errhandler")));
 
 int (PMPI_Session_toint)(MPI_Session session)
 {
@@ -2293,6 +2461,11 @@ int gompi_fortran_type_set_attr(MPI_Datatype datatype, int keyval, MPI_Aint valu
 {
     const gompi_word words[] = {(gompi_word)datatype, (gompi_word)keyval, (gompi_word)value};
     return gompi_cross(GOMPI_CALL_gompi_fortran_type_set_attr, words);
+}
+
+int gompi_process_exits(void)
+{
+    return gompi_cross(GOMPI_CALL_gompi_process_exits, 0);
 }
 
 int gompi_unsupported(const char *function, int comm)

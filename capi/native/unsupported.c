@@ -186,12 +186,6 @@ int PMPIX_Send_enqueue_c(const void *buf, MPI_Count count, MPI_Datatype datatype
 }
 extern __typeof__(PMPIX_Send_enqueue_c) MPIX_Send_enqueue_c __attribute__((weak, alias("PMPIX_Send_enqueue_c")));
 
-int PMPIX_Session_create_errhandler_x(MPIX_Session_errhandler_function_x *comm_errhandler_fn_x, MPIX_Destructor_function *destructor_fn, void *extra_state, MPI_Errhandler *errhandler)
-{
-    return gompi_unsupported("MPIX_Session_create_errhandler_x", MPI_COMM_NULL);
-}
-extern __typeof__(PMPIX_Session_create_errhandler_x) MPIX_Session_create_errhandler_x __attribute__((weak, alias("PMPIX_Session_create_errhandler_x")));
-
 int PMPIX_Start_progress_thread(MPIX_Stream stream)
 {
     return gompi_unsupported("MPIX_Start_progress_thread", MPI_COMM_NULL);
@@ -528,12 +522,6 @@ int PMPI_Comm_connect(const char *port_name, MPI_Info info, int root, MPI_Comm c
 }
 extern __typeof__(PMPI_Comm_connect) MPI_Comm_connect __attribute__((weak, alias("PMPI_Comm_connect")));
 
-int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newcomm)
-{
-    return gompi_unsupported("MPI_Comm_create_from_group", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Comm_create_from_group) MPI_Comm_create_from_group __attribute__((weak, alias("PMPI_Comm_create_from_group")));
-
 int PMPI_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size)
 {
     return gompi_unsupported("MPI_Comm_detach_buffer", comm);
@@ -546,47 +534,11 @@ int PMPI_Comm_detach_buffer_c(MPI_Comm comm, void *buffer_addr, MPI_Count *size)
 }
 extern __typeof__(PMPI_Comm_detach_buffer_c) MPI_Comm_detach_buffer_c __attribute__((weak, alias("PMPI_Comm_detach_buffer_c")));
 
-int PMPI_Comm_disconnect(MPI_Comm *comm)
-{
-    return gompi_unsupported("MPI_Comm_disconnect", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Comm_disconnect) MPI_Comm_disconnect __attribute__((weak, alias("PMPI_Comm_disconnect")));
-
-int PMPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm)
-{
-    return gompi_unsupported("MPI_Comm_dup_with_info", comm);
-}
-extern __typeof__(PMPI_Comm_dup_with_info) MPI_Comm_dup_with_info __attribute__((weak, alias("PMPI_Comm_dup_with_info")));
-
 int PMPI_Comm_flush_buffer(MPI_Comm comm)
 {
     return gompi_unsupported("MPI_Comm_flush_buffer", comm);
 }
 extern __typeof__(PMPI_Comm_flush_buffer) MPI_Comm_flush_buffer __attribute__((weak, alias("PMPI_Comm_flush_buffer")));
-
-int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used)
-{
-    return gompi_unsupported("MPI_Comm_get_info", comm);
-}
-extern __typeof__(PMPI_Comm_get_info) MPI_Comm_get_info __attribute__((weak, alias("PMPI_Comm_get_info")));
-
-int PMPI_Comm_get_parent(MPI_Comm *parent)
-{
-    return gompi_unsupported("MPI_Comm_get_parent", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Comm_get_parent) MPI_Comm_get_parent __attribute__((weak, alias("PMPI_Comm_get_parent")));
-
-int PMPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Comm_idup", comm);
-}
-extern __typeof__(PMPI_Comm_idup) MPI_Comm_idup __attribute__((weak, alias("PMPI_Comm_idup")));
-
-int PMPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Comm_idup_with_info", comm);
-}
-extern __typeof__(PMPI_Comm_idup_with_info) MPI_Comm_idup_with_info __attribute__((weak, alias("PMPI_Comm_idup_with_info")));
 
 int PMPI_Comm_iflush_buffer(MPI_Comm comm, MPI_Request *request)
 {
@@ -600,12 +552,6 @@ int PMPI_Comm_join(int fd, MPI_Comm *intercomm)
 }
 extern __typeof__(PMPI_Comm_join) MPI_Comm_join __attribute__((weak, alias("PMPI_Comm_join")));
 
-int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info)
-{
-    return gompi_unsupported("MPI_Comm_set_info", comm);
-}
-extern __typeof__(PMPI_Comm_set_info) MPI_Comm_set_info __attribute__((weak, alias("PMPI_Comm_set_info")));
-
 int PMPI_Comm_spawn(const char *command, char **argv, int maxprocs, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[])
 {
     return gompi_unsupported("MPI_Comm_spawn", comm);
@@ -617,12 +563,6 @@ int PMPI_Comm_spawn_multiple(int count, char **array_of_commands, char ***array_
     return gompi_unsupported("MPI_Comm_spawn_multiple", comm);
 }
 extern __typeof__(PMPI_Comm_spawn_multiple) MPI_Comm_spawn_multiple __attribute__((weak, alias("PMPI_Comm_spawn_multiple")));
-
-int PMPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
-{
-    return gompi_unsupported("MPI_Comm_split_type", comm);
-}
-extern __typeof__(PMPI_Comm_split_type) MPI_Comm_split_type __attribute__((weak, alias("PMPI_Comm_split_type")));
 
 int PMPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win)
 {
@@ -1248,12 +1188,6 @@ int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_D
 }
 extern __typeof__(PMPI_Get_accumulate_c) MPI_Get_accumulate_c __attribute__((weak, alias("PMPI_Get_accumulate_c")));
 
-int PMPI_Get_hw_resource_info(MPI_Info *hw_info)
-{
-    return gompi_unsupported("MPI_Get_hw_resource_info", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Get_hw_resource_info) MPI_Get_hw_resource_info __attribute__((weak, alias("PMPI_Get_hw_resource_info")));
-
 int PMPI_Grequest_complete(MPI_Request request)
 {
     return gompi_unsupported("MPI_Grequest_complete", MPI_COMM_NULL);
@@ -1265,12 +1199,6 @@ int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free
     return gompi_unsupported("MPI_Grequest_start", MPI_COMM_NULL);
 }
 extern __typeof__(PMPI_Grequest_start) MPI_Grequest_start __attribute__((weak, alias("PMPI_Grequest_start")));
-
-int PMPI_Group_from_session_pset(MPI_Session session, const char *pset_name, MPI_Group *newgroup)
-{
-    return gompi_unsupported("MPI_Group_from_session_pset", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Group_from_session_pset) MPI_Group_from_session_pset __attribute__((weak, alias("PMPI_Group_from_session_pset")));
 
 int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
@@ -1475,18 +1403,6 @@ int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[]
     return gompi_unsupported("MPI_Ineighbor_alltoallw_c", comm);
 }
 extern __typeof__(PMPI_Ineighbor_alltoallw_c) MPI_Ineighbor_alltoallw_c __attribute__((weak, alias("PMPI_Ineighbor_alltoallw_c")));
-
-int PMPI_Info_create_env(int argc, char **argv, MPI_Info *info)
-{
-    return gompi_unsupported("MPI_Info_create_env", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Info_create_env) MPI_Info_create_env __attribute__((weak, alias("PMPI_Info_create_env")));
-
-int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newintercomm)
-{
-    return gompi_unsupported("MPI_Intercomm_create_from_groups", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Intercomm_create_from_groups) MPI_Intercomm_create_from_groups __attribute__((weak, alias("PMPI_Intercomm_create_from_groups")));
 
 int PMPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request)
 {
@@ -1992,18 +1908,6 @@ int PMPI_Session_attach_buffer_c(MPI_Session session, void *buffer, MPI_Count si
 }
 extern __typeof__(PMPI_Session_attach_buffer_c) MPI_Session_attach_buffer_c __attribute__((weak, alias("PMPI_Session_attach_buffer_c")));
 
-int PMPI_Session_call_errhandler(MPI_Session session, int errorcode)
-{
-    return gompi_unsupported("MPI_Session_call_errhandler", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_call_errhandler) MPI_Session_call_errhandler __attribute__((weak, alias("PMPI_Session_call_errhandler")));
-
-int PMPI_Session_create_errhandler(MPI_Session_errhandler_function *session_errhandler_fn, MPI_Errhandler *errhandler)
-{
-    return gompi_unsupported("MPI_Session_create_errhandler", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_create_errhandler) MPI_Session_create_errhandler __attribute__((weak, alias("PMPI_Session_create_errhandler")));
-
 int PMPI_Session_detach_buffer(MPI_Session session, void *buffer_addr, int *size)
 {
     return gompi_unsupported("MPI_Session_detach_buffer", MPI_COMM_NULL);
@@ -2016,65 +1920,17 @@ int PMPI_Session_detach_buffer_c(MPI_Session session, void *buffer_addr, MPI_Cou
 }
 extern __typeof__(PMPI_Session_detach_buffer_c) MPI_Session_detach_buffer_c __attribute__((weak, alias("PMPI_Session_detach_buffer_c")));
 
-int PMPI_Session_finalize(MPI_Session *session)
-{
-    return gompi_unsupported("MPI_Session_finalize", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_finalize) MPI_Session_finalize __attribute__((weak, alias("PMPI_Session_finalize")));
-
 int PMPI_Session_flush_buffer(MPI_Session session)
 {
     return gompi_unsupported("MPI_Session_flush_buffer", MPI_COMM_NULL);
 }
 extern __typeof__(PMPI_Session_flush_buffer) MPI_Session_flush_buffer __attribute__((weak, alias("PMPI_Session_flush_buffer")));
 
-int PMPI_Session_get_errhandler(MPI_Session session, MPI_Errhandler *errhandler)
-{
-    return gompi_unsupported("MPI_Session_get_errhandler", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_get_errhandler) MPI_Session_get_errhandler __attribute__((weak, alias("PMPI_Session_get_errhandler")));
-
-int PMPI_Session_get_info(MPI_Session session, MPI_Info *info_used)
-{
-    return gompi_unsupported("MPI_Session_get_info", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_get_info) MPI_Session_get_info __attribute__((weak, alias("PMPI_Session_get_info")));
-
-int PMPI_Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int *pset_len, char *pset_name)
-{
-    return gompi_unsupported("MPI_Session_get_nth_pset", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_get_nth_pset) MPI_Session_get_nth_pset __attribute__((weak, alias("PMPI_Session_get_nth_pset")));
-
-int PMPI_Session_get_num_psets(MPI_Session session, MPI_Info info, int *npset_names)
-{
-    return gompi_unsupported("MPI_Session_get_num_psets", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_get_num_psets) MPI_Session_get_num_psets __attribute__((weak, alias("PMPI_Session_get_num_psets")));
-
-int PMPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_Info *info)
-{
-    return gompi_unsupported("MPI_Session_get_pset_info", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_get_pset_info) MPI_Session_get_pset_info __attribute__((weak, alias("PMPI_Session_get_pset_info")));
-
 int PMPI_Session_iflush_buffer(MPI_Session session, MPI_Request *request)
 {
     return gompi_unsupported("MPI_Session_iflush_buffer", MPI_COMM_NULL);
 }
 extern __typeof__(PMPI_Session_iflush_buffer) MPI_Session_iflush_buffer __attribute__((weak, alias("PMPI_Session_iflush_buffer")));
-
-int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
-{
-    return gompi_unsupported("MPI_Session_init", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_init) MPI_Session_init __attribute__((weak, alias("PMPI_Session_init")));
-
-int PMPI_Session_set_errhandler(MPI_Session session, MPI_Errhandler errhandler)
-{
-    return gompi_unsupported("MPI_Session_set_errhandler", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_set_errhandler) MPI_Session_set_errhandler __attribute__((weak, alias("PMPI_Session_set_errhandler")));
 
 int PMPI_Status_get_error(const MPI_Status *status, int *error)
 {

@@ -7,6 +7,7 @@
 package ch3
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -161,11 +162,14 @@ func (d *Device) introduce(card string, crowded bool) error {
 // device. Sends that a peer still receives are finished meanwhile; the rest,
 // and unmatched messages, are dropped.
 func (d *Device) Close() error {
+	_, err := d.Meet(false)
+	return cmp.Or(err, d.Shut())
+}
+
+// Shut is the second half of Close, for use after a Meet at which nobody stayed.
+func (d *Device) Shut() error {
 	d.stopHelper()
-	err := d.leaveTogether()
-	if closeErr := d.channel.Close(); err == nil {
-		err = closeErr
-	}
+	err := d.channel.Close()
 	d.engine = nil
 	d.scratch.Close()
 	d.arena.Close()
@@ -175,31 +179,34 @@ func (d *Device) Close() error {
 // farewellContext has both class bits set, which no communicator's traffic has.
 const farewellContext = 3
 
-// leaveTogether is a barrier over a tree, which needs few connections. It is
+// Meet is a barrier over a tree, which needs few connections. It is
 // made of messages, since peers may need our progress until they arrive.
-func (d *Device) leaveTogether() error {
+// It reports whether any process of the job wants to stay.
+func (d *Device) Meet(stay bool) (anyStays bool, failure error) {
 	const fan = 4
 	rank, nothing := int(d.self), datatype.Bytes(0, 0)
 	c := &Context{ID: farewellContext, Rank: rank, Peers: group.Range(0, d.size)}
 	firstChild, end := fan*rank+1, min(fan*rank+fan+1, d.size)
-	var failure error
-	note := func(err error) {
-		if failure == nil {
-			failure = err
-		}
+	stays := 0 // travels as the tag
+	if stay {
+		stays = 1
 	}
+	hear := func(from int) {
+		status := d.Recv(c, nothing, from, request.AnyTag)
+		stays, failure = max(stays, status.Tag), cmp.Or(failure, status.Err)
+	}
+	tell := func(to int) { failure = cmp.Or(failure, d.Send(c, nothing, to, stays, Standard)) }
 	for child := firstChild; child < end; child++ {
-		note(d.Recv(c, nothing, child, 0).Err)
+		hear(child)
 	}
 	if rank > 0 {
-		parent := (rank - 1) / fan
-		note(d.Send(c, nothing, parent, 0, Standard))
-		note(d.Recv(c, nothing, parent, 0).Err)
+		tell((rank - 1) / fan)
+		hear((rank - 1) / fan)
 	}
 	for child := firstChild; child < end; child++ {
-		note(d.Send(c, nothing, child, 0, Standard))
+		tell(child)
 	}
-	return failure
+	return stays != 0, failure
 }
 
 // Crowded reports whether ranks outnumber cores. All ranks get the same answer.

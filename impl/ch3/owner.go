@@ -77,6 +77,18 @@ func (o *Owner) Bias() bool {
 	return o.biased
 }
 
+// Unbias waits until no thread is in the fast lane by way of InLane. The caller
+// holds the lock, and tells the lane to use that before it lets go.
+func (o *Owner) Unbias() {
+	if o.biased {
+		fenceOtherThreads()
+		for atomic.LoadUint32(&o.word.InLane) != 0 {
+			futex.Yield()
+		}
+		o.biased = false
+	}
+}
+
 func fenceOtherThreads() bool {
 	const privateExpedited = 1 << 3
 	_, _, errno := unix.RawSyscall(unix.SYS_MEMBARRIER, privateExpedited, 0, 0)

@@ -51,6 +51,22 @@ func (t Topology) Group(cpus []int, level Level) [][]int {
 	return groups
 }
 
+// Enclosing returns a number for the one object of the level that holds all of
+// cpus, which must not be empty, and whether there is such an object.
+func (t Topology) Enclosing(cpus []int, level Level) (id int, found bool) {
+	if level == Machine {
+		return 0, true
+	}
+	sharers := t.sharers(cpus[0], level)
+	switch {
+	case sharers == nil && level >= L3Cache:
+		return 0, true
+	case sharers == nil:
+		return cpus[0], len(cpus) == 1
+	}
+	return sharers[0], !slices.ContainsFunc(cpus, func(cpu int) bool { return !slices.Contains(sharers, cpu) })
+}
+
 func (t Topology) split(cpus []int, level Level) (groups [][]int) {
 	for left := slices.Clone(cpus); len(left) > 0; {
 		first := left[0]

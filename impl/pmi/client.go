@@ -32,6 +32,7 @@ var errRefused = errors.New("the launcher refused")
 type wireClient struct {
 	socket               socket
 	replies              *bufio.Reader
+	resumable            bool // the socket has stayed open after Close
 	closed               atomic.Bool
 	job                  Job
 	keyLimit, pieceLimit int
@@ -255,9 +256,26 @@ func (c *wireClient) Close() error {
 	if c.closed.Load() {
 		return nil
 	}
-	_, err := c.call("finalize", "finalize_ack")
+	ack, err := c.call("finalize", "finalize_ack")
 	c.closed.Store(true)
+	if c.resumable = ack.Text(ResumableField) == "1"; c.resumable {
+		return nil
+	}
 	return errors.Join(err, c.socket.Close())
+}
+
+// ResumableField is set to 1 in the finalize_ack of a launcher that accepts
+// another init on the same socket.
+const ResumableField = "resumable"
+
+func (c *wireClient) Rejoin() error {
+	if !c.resumable {
+		return errors.New("this launcher takes no rank back after MPI_Finalize: " +
+			"start a session before MPI_Finalize, or use gompi's mpiexec")
+	}
+	c.closed.Store(false)
+	_, err := c.call("init", "response_to_init", "pmi_version", "1", "pmi_subversion", "1")
+	return err
 }
 
 func (c *wireClient) call(command, reply string, pairs ...string) (Message, error) {

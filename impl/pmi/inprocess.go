@@ -98,3 +98,13 @@ func (c *localClient) Close() error {
 	c.breakFences(fmt.Errorf("rank %d has left the job", c.job.Rank))
 	return nil
 }
+
+// Rejoin works in a job of one rank. In a larger one, Close has failed the others' fences.
+func (c *localClient) Rejoin() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.job.Size == 1 {
+		c.broken = nil
+	}
+	return c.broken
+}

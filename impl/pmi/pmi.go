@@ -37,6 +37,8 @@ type Client interface {
 	Descriptor() int
 	// Close tells the launcher that this rank's exit is no longer a failure.
 	Close() error
+	// Rejoin undoes Close, where the launcher allows that.
+	Rejoin() error
 }
 
 // Connect joins the job that the environment describes with PMI_FD or

@@ -1,0 +1,104 @@
+package impl
+
+import (
+	"cmp"
+
+	"gompi/impl/ch3"
+	"gompi/impl/errs"
+	"gompi/impl/group"
+	"gompi/impl/request"
+)
+
+// MaxStringtag is the room for a string tag with C's terminator.
+const MaxStringtag = 256
+
+// Origin is what a communicator without a parent starts from.
+type Origin struct {
+	Session    *Session // of the group; nil in the World Model
+	Stringtag  string
+	Info       *Info
+	Errhandler *Errhandler
+}
+
+func (o Origin) check() error {
+	switch {
+	case len(o.Stringtag) > MaxStringtag:
+		return errs.New(errs.Arg, "argument stringtag has %d characters: the limit is %d", len(o.Stringtag), MaxStringtag)
+	case o.Session != nil && o.Session.finalizing:
+		return errs.New(errs.Group, "the group is from a session that has been finalized: get one from a live session")
+	}
+	return o.Errhandler.checkObject(CommObject)
+}
+
+// CommCreateFromGroup is MPI_Comm_create_from_group.
+func (p *Process) CommCreateFromGroup(g *group.Group, o Origin) (*Comm, error) {
+	if err := o.check(); err != nil || g.Size() == 0 {
+		return nil, err
+	}
+	rank := p.GroupRank(g)
+	if rank == request.Undefined {
+		return nil, errs.New(errs.Group, "this process is not in the group: only its members may make the call, "+
+			"and the others may pass MPI_GROUP_EMPTY")
+	}
+	var members uint64
+	for i := range g.Size() {
+		members = mix(members, uint64(g.Proc(i)))
+	}
+	ctx := &ch3.Context{ID: deriveContext(0, forFromGroup, hashText(o.Stringtag), members), Rank: rank, Peers: g}
+	id, err := p.spreadContext(ctx, g, 0)
+	if err != nil {
+		return nil, err
+	}
+	c, err := p.newComm(id, g, nil, o.Errhandler)
+	if err != nil {
+		return nil, err
+	}
+	c.handlerChosen = true
+	if c.session = o.Session; c.session != nil {
+		c.session.hasComms = true
+	}
+	c.SetInfo(o.Info)
+	return c, nil
+}
+
+// IntercommCreateFromGroups is MPI_Intercomm_create_from_groups. remote and
+// remoteLeader matter only at the local leader; elsewhere remote may be nil.
+func (p *Process) IntercommCreateFromGroups(local *group.Group, localLeader int, remote *group.Group, remoteLeader int,
+	o Origin,
+) (*Comm, error) {
+	if local.Size() == 0 {
+		return nil, o.check()
+	}
+	half, err := p.CommCreateFromGroup(local, o)
+	if err != nil {
+		return nil, err
+	}
+	defer half.discard()
+	c, err := half.join(localLeader, func() (introduction, []group.Proc, error) {
+		switch {
+		case remote == nil:
+			return introduction{}, nil, errs.New(errs.Group, "argument remote_group is not a group: the local leader must pass a valid one")
+		case remote.Size() == 0:
+			return introduction{}, nil, nil
+		}
+		if err := half.checkRemoteLeader(remote, remoteLeader); err != nil {
+			return introduction{}, nil, err
+		}
+		everyone := group.Range(0, p.job.Size)
+		ctx := &ch3.Context{ID: deriveContext(0, forFromGroups, hashText(o.Stringtag), 0), Rank: p.job.Rank, Peers: everyone}
+		return half.meetLeader(ctx, int(remote.Proc(remoteLeader)), 0)
+	})
+	if c != nil {
+		c.SetInfo(o.Info)
+	}
+	return c, err
+}
+
+// Disconnect is MPI_Comm_disconnect.
+func (c *Comm) Disconnect() error {
+	if err := c.checkFreeable(); err != nil {
+		return err
+	}
+	c.proc.settle(func(other *Comm) bool { return other == c })
+	return cmp.Or(c.team.Barrier(), c.Free())
+}

@@ -1,0 +1,70 @@
+package impl
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// InitialErrhandlerVariable names the handler that applies until the program sets one.
+const InitialErrhandlerVariable = "GOMPI_INITIAL_ERRHANDLER"
+
+func errhandlerNames() [UserHandler]string {
+	return [...]string{ErrorsAreFatal: "mpi_errors_are_fatal", ErrorsReturn: "mpi_errors_return", ErrorsAbort: "mpi_errors_abort"}
+}
+
+// InitialErrhandler returns the handler of the predefined communicators at the
+// start, and of failures that belong to no object. It works before Init.
+func (p *Process) InitialErrhandler() *Errhandler {
+	wanted := p.Getenv(InitialErrhandlerVariable)
+	for kind, name := range errhandlerNames() {
+		if name == wanted {
+			return &p.errhandlers[kind]
+		}
+	}
+	return &p.errhandlers[ErrorsAreFatal]
+}
+
+// Getenv reads the process's environment. It needs no lock.
+func (p *Process) Getenv(name string) string {
+	for _, entry := range p.config.Environ() {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// InfoCreateEnv is MPI_Info_create_env. It works before Init.
+func (p *Process) InfoCreateEnv(args []string) *Info {
+	info := NewInfo()
+	if len(args) > 0 {
+		info.put("command", args[0])
+	}
+	if len(args) > 1 {
+		info.put("argv", strings.Join(args[1:], " "))
+	}
+	if p.Getenv("PMI_PORT") == "" { // with a port, only connecting tells the size
+		info.put("maxprocs", cmp.Or(p.Getenv("PMI_SIZE"), "1"))
+	}
+	var system unix.Utsname
+	if unix.Uname(&system) == nil {
+		info.put("host", unix.ByteSliceToString(system.Nodename[:]))
+		info.put("arch", unix.ByteSliceToString(system.Machine[:]))
+	}
+	if directory, err := unix.Getwd(); err == nil {
+		info.put("wdir", directory)
+	}
+	info.put("mpi_initial_errhandler", errhandlerNames()[p.InitialErrhandler().Kind])
+	return info
+}
+
+// FillEnv makes env what MPI_INFO_ENV is once MPI has started.
+func (p *Process) FillEnv(env *Info, args []string) {
+	env.entries = p.InfoCreateEnv(args).entries
+	env.put("maxprocs", strconv.Itoa(p.job.Size))
+	env.put(threadLevelKey, p.threadLevel.String())
+	env.put(memoryKindsKey, defaultMemoryKinds)
+}
