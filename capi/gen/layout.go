@@ -38,6 +38,8 @@ func emitLayout() files {
 		{"PATTERNS", match.Patterns},
 		{"PACKET_WHOLE", uint64(ch3.Whole)},
 		{"WHOLE_LIMIT", ch3.WholeLimit},
+		{"SLOW_YIELD", uint64(ch3.SlowYield)},
+		{"SLEEPS_AFTER_SLOW_YIELD", ch3.SleepsAfterSlowYield},
 		{"UNLOCKED", ch3.Unlocked},
 		{"LOCKED", ch3.Locked},
 		{"WANTED", ch3.Wanted},

@@ -18,6 +18,8 @@
 #define PATTERNS 0x4
 #define PACKET_WHOLE 0x1
 #define WHOLE_LIMIT 0x1000
+#define SLOW_YIELD 0xf4240
+#define SLEEPS_AFTER_SLOW_YIELD 0x100
 #define UNLOCKED 0x0
 #define LOCKED 0x1
 #define WANTED 0x2
@@ -146,13 +148,14 @@ struct engine {
     int64_t credit;
     int64_t spins;
     int64_t yields;
+    int64_t sleeps;
     int32_t self;
     uint32_t backlog;
     uint32_t waiters;
     uint32_t expecting;
     uint32_t failures;
 };
-_Static_assert(sizeof(struct engine) == 216 && offsetof(struct engine, records) == 0 && offsetof(struct engine, accounts) == 16 && offsetof(struct engine, posted) == 32 && offsetof(struct engine, unexpected) == 72 && offsetof(struct engine, inbox) == 152 && offsetof(struct engine, eager_limit) == 160 && offsetof(struct engine, credit) == 168 && offsetof(struct engine, spins) == 176 && offsetof(struct engine, yields) == 184 && offsetof(struct engine, self) == 192 && offsetof(struct engine, backlog) == 196 && offsetof(struct engine, waiters) == 200 && offsetof(struct engine, expecting) == 204 && offsetof(struct engine, failures) == 208, "as in Go");
+_Static_assert(sizeof(struct engine) == 224 && offsetof(struct engine, records) == 0 && offsetof(struct engine, accounts) == 16 && offsetof(struct engine, posted) == 32 && offsetof(struct engine, unexpected) == 72 && offsetof(struct engine, inbox) == 152 && offsetof(struct engine, eager_limit) == 160 && offsetof(struct engine, credit) == 168 && offsetof(struct engine, spins) == 176 && offsetof(struct engine, yields) == 184 && offsetof(struct engine, sleeps) == 192 && offsetof(struct engine, self) == 200 && offsetof(struct engine, backlog) == 204 && offsetof(struct engine, waiters) == 208 && offsetof(struct engine, expecting) == 212 && offsetof(struct engine, failures) == 216, "as in Go");
 
 /* ch3.Account */
 struct account {

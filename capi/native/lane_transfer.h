@@ -5,6 +5,7 @@
 
 #include <sched.h>
 #include <string.h>
+#include <time.h>
 
 #include "crossing.h"
 #include "lane_engine.h"
@@ -241,6 +242,25 @@ INLINE enum outcome poll_rings(struct engine *e, struct transfer *last)
     return NOTHING;
 }
 
+static inline int64_t nanoseconds(void)
+{
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec * 1000000000 + t.tv_nsec;
+}
+
+/* Fails while sleeping is the better way to wait. */
+static inline bool yield(struct engine *e)
+{
+    if (e->sleeps)
+        return false;
+    int64_t start = nanoseconds();
+    sched_yield();
+    if (nanoseconds() - start > SLOW_YIELD)
+        e->sleeps = SLEEPS_AFTER_SLOW_YIELD;
+    return true;
+}
+
 /* Waits until r is done or, without r, until "last" has its message. Long
  * waits are Go's, so this gives up after a while. */
 INLINE bool spin(struct engine *e, const struct request *r, struct transfer *last)
@@ -253,8 +273,8 @@ INLINE bool spin(struct engine *e, const struct request *r, struct transfer *las
             return false;
         if (p == NOTHING && idle <= e->spins)
             spin_pause();
-        else if (p == NOTHING)
-            sched_yield();
+        else if (p == NOTHING && !yield(e))
+            return false;
     }
     return true;
 }

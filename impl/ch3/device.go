@@ -52,6 +52,7 @@ type Engine struct {
 	Credit     int // how many eager bytes a sender may have outstanding
 	Spins      int // how often a waiting thread polls before it yields
 	Yields     int // how often the fast lane then yields before it leaves the wait to Go
+	Sleeps     int // how many more times a waiting thread sleeps where it would yield
 	Self       channel.Peer
 	Backlog    uint32 // progress has more to do than poll
 	Waiters    uint32 // threads that have let go of the Owner to wait
@@ -77,7 +78,8 @@ type Device struct {
 
 	tasks       tasks
 	helper      helper
-	testedSince time.Time // when a test first found nothing while peers might need a nudge
+	opened      time.Time
+	testedSince time.Duration // when a test first found nothing while peers might need a nudge
 
 	patience   patience
 	jobCrowded bool
@@ -95,7 +97,7 @@ func cardKey(p channel.Peer) string { return "gompi-card-" + strconv.Itoa(int(p)
 // its card, and connects to none.
 func Open(config Config) (*Device, error) {
 	job := config.PMI.Job()
-	d := &Device{config: config, channel: config.Channel, self: channel.Peer(job.Rank), size: job.Size}
+	d := &Device{config: config, channel: config.Channel, self: channel.Peer(job.Rank), size: job.Size, opened: time.Now()}
 	if err := d.open(job); err != nil {
 		d.arena.Close()
 		return nil, fmt.Errorf("cannot start the message engine: %w", err)

@@ -29,7 +29,14 @@ const (
 	// Ranks that yield look busy, which keeps the kernel from moving work to their core.
 	yieldWhenCrowded = 500 * time.Microsecond
 
-	nudgeAfterTests = 200 * time.Microsecond
+	// SlowYield shows a neighbour that computes, to whom each yield gives a whole
+	// time slice. A sleeper gets the core back as soon as it is woken.
+	SlowYield = time.Millisecond
+	// SleepsAfterSlowYield is how long it is until yielding is tried again.
+	SleepsAfterSlowYield = 256
+
+	nudgeAfterYields = 10 * time.Microsecond
+	nudgeAfterTests  = 200 * time.Microsecond
 
 	// A channel may miss a frame that races with arming, so the first sleep is short.
 	firstSleep = time.Millisecond
@@ -118,18 +125,20 @@ func (d *Device) Wait(id request.ID) request.Status {
 
 // Waiter is the state of one wait. It starts as the zero value.
 type Waiter struct {
-	idle       int
-	yieldSince time.Time
-	tired      bool
-	token      uint32
+	idle         int
+	restingSince time.Duration
+	nudged       bool
+	token        uint32
 }
+
+func (w *Waiter) restart() { *w = Waiter{token: w.token} }
 
 // Advance is one turn of a wait: the caller repeats it until its condition
 // holds. It may let go of the Owner for a while.
 func (d *Device) Advance(w *Waiter) {
 	if d.progress(false) {
 		// Steady traffic must not keep another thread out for good.
-		if w.idle = 0; d.config.Owner.wanted() {
+		if w.restart(); d.config.Owner.wanted() {
 			d.giveWay()
 		}
 		return
@@ -144,23 +153,30 @@ func (d *Device) Advance(w *Waiter) {
 }
 
 func (d *Device) rest(w *Waiter) {
-	// The clock is read only now and then, and not at all in a short wait.
-	const yieldsPerLook = 8
-	yields := w.idle - d.patience.spins
-	if yields == yieldsPerLook {
-		w.yieldSince, w.tired = time.Now(), false
-	} else if yields > yieldsPerLook && yields%yieldsPerLook == 0 {
-		w.tired = time.Since(w.yieldSince) > d.patience.yieldFor
-	}
-	if yields == yieldsPerLook && !d.patience.crowded {
-		d.nudge()
-	}
-	if d.patience.yieldFor == 0 || yields > yieldsPerLook && w.tired {
+	if d.engine.Sleeps > 0 {
+		d.engine.Sleeps--
 		d.sleep(w)
 		return
 	}
-	d.giveWay()
+	now := d.clock()
+	if w.restingSince == 0 {
+		w.restingSince = now
+	}
+	rested := now - w.restingSince
+	if rested >= d.patience.yieldFor {
+		d.sleep(w)
+		return
+	}
+	if rested > nudgeAfterYields && !w.nudged && !d.patience.crowded {
+		w.nudged = true
+		d.nudge()
+	}
+	if d.giveWay(); d.clock()-now > SlowYield {
+		d.engine.Sleeps = SleepsAfterSlowYield
+	}
 }
+
+func (d *Device) clock() time.Duration { return time.Since(d.opened) }
 
 func (d *Device) giveWay() {
 	d.stepAside()
@@ -172,7 +188,7 @@ func (d *Device) sleep(w *Waiter) {
 	d.nudge()
 	token := d.channel.Arm()
 	if d.progress(false) {
-		w.idle = 0
+		w.restart()
 		return
 	}
 	timeout := firstSleep
@@ -206,10 +222,10 @@ func (d *Device) wakeWaiters() {
 // waiting, and must not keep the rank that it waits for off the core.
 func (d *Device) Idle() {
 	if d.engine.Expecting != 0 || len(d.backlogged) != 0 {
-		if now := time.Now(); d.testedSince.IsZero() {
+		if now := d.clock(); d.testedSince == 0 {
 			d.testedSince = now
-		} else if now.Sub(d.testedSince) > nudgeAfterTests {
-			d.testedSince = time.Time{}
+		} else if now-d.testedSince > nudgeAfterTests {
+			d.testedSince = 0
 			d.nudge()
 		}
 	}
