@@ -1154,11 +1154,6 @@ ROUTINE(void, mpi_grequest_complete, MPI_GREQUEST_COMPLETE, MPI_Fint *request, M
     *ierror = CALL(MPI_Grequest_complete)(*request);
 }
 
-ROUTINE(void, mpi_grequest_start, MPI_GREQUEST_START, UNUSED void *query_fn, UNUSED void *free_fn, UNUSED void *cancel_fn, UNUSED void *extra_state, MPI_Fint *request, MPI_Fint *ierror)
-{
-    *ierror = CALL(MPI_Grequest_start)(NULL, NULL, NULL, NULL, request);
-}
-
 ROUTINE(void, mpi_group_compare, MPI_GROUP_COMPARE, MPI_Fint *group1, MPI_Fint *group2, MPI_Fint *result, MPI_Fint *ierror)
 {
     *ierror = CALL(MPI_Group_compare)(*group1, *group2, result);

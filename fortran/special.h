@@ -63,6 +63,15 @@ ROUTINE(void, mpi_type_get_attr, MPI_TYPE_GET_ATTR, MPI_Fint *datatype, MPI_Fint
     *ierror = gompi_fortran_type_get_attr(*datatype, *keyval, value, flag);
 }
 
+/* Generalized requests, whose callbacks take their arguments by reference too. */
+
+ROUTINE(void, mpi_grequest_start, MPI_GREQUEST_START, gompi_fortran_procedure *query_fn,
+        gompi_fortran_procedure *free_fn, gompi_fortran_procedure *cancel_fn, MPI_Aint *extra_state,
+        MPI_Fint *request, MPI_Fint *ierror)
+{
+    *ierror = gompi_fortran_grequest_start(query_fn, free_fn, cancel_fn, extra_state, request);
+}
+
 /* Info values, whose length the caller chooses and which stay untouched if the key is absent. */
 
 ROUTINE(void, mpi_info_get, MPI_INFO_GET, MPI_Fint *info, char *key, MPI_Fint *valuelen, char *value,

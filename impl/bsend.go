@@ -1,6 +1,8 @@
 package impl
 
 import (
+	"cmp"
+	"container/list"
 	"slices"
 
 	"gompi/impl/ch3"
@@ -13,150 +15,164 @@ import (
 // sendBuffer is the memory that a program lends for buffered sends. Only packed
 // data goes there, so MPI_BSEND_OVERHEAD is all to spare.
 type sendBuffer struct {
-	addr    mem.Addr
-	size    int
-	pending []parcel // by offset
-	spilled []spill
-}
-
-// parcel is a message in the buffer whose send has not been seen to finish.
-type parcel struct {
-	offset, size int
-	send         request.ID
-}
-
-// spill is a message that the buffer had room for, but not in one piece. The
-// standard promises success wherever its circular queue would have fitted it.
-type spill struct {
+	dev  *ch3.Device
 	addr mem.Addr
 	size int
-	send request.ID
+
+	placed list.List     // of the parcels in the buffer, by offset
+	cursor *list.Element // the next parcel goes after this one if it can
+
+	unsent, unsentBytes int
+	serial              int // of the last parcel
+	flushes             []*flush
+	failure             error // of a send, until a flush reports it
 }
 
-// BufferAttach is MPI_Buffer_attach.
-func (p *Process) BufferAttach(addr mem.Addr, size int) error {
-	if p.p2p.attached != nil {
-		return errs.New(errs.Buffer, "a buffer is attached already: call MPI_Buffer_detach first")
-	}
-	if size < 0 {
-		return errs.Invalid(errs.Arg, "size", size, "must not be negative")
-	}
-	p.p2p.attached = &sendBuffer{addr: addr, size: size}
-	return nil
+// parcel is a message whose send has not finished.
+type parcel struct {
+	buffer       *sendBuffer
+	offset, size int
+	place        *list.Element
+	// spill holds the message instead, if the buffer is automatic, or has room but not
+	// in one piece: the standard promises success wherever its own queue would fit it.
+	spill  block
+	serial int
+	send   request.ID
 }
 
-// BufferDetach is MPI_Buffer_detach. It waits until the buffer is no longer needed.
-func (p *Process) BufferDetach() (addr mem.Addr, size int, err error) {
-	b := p.p2p.attached
-	if b == nil {
-		return 0, 0, nil
-	}
-	p.p2p.attached = nil
-	for _, parcel := range b.pending {
-		if status := p.dev.Wait(parcel.send); err == nil {
-			err = status.Err
-		}
-	}
-	for _, s := range b.spilled {
-		if status := p.dev.Wait(s.send); err == nil {
-			err = status.Err
-		}
-		p.dev.Scratch().Put(s.addr, s.size)
-	}
-	return b.addr, b.size, err
+// flush waits for the parcels up to a serial number.
+type flush struct {
+	serial, unsent int
+	id             request.ID
 }
 
-func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) error {
+// sendBuffer returns the buffer that serves the communicator, or nil.
+func (c *Comm) sendBuffer() *sendBuffer {
+	return cmp.Or(c.p2p.buffer.attached, c.proc.p2p.buffer.attached)
+}
+
+// sendBuffered returns a finished request, through which the send can be cancelled.
+func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) (request.ID, error) {
+	dev, b := c.proc.dev, c.sendBuffer()
 	if dest == request.ProcNull {
+		return dev.Isend(&c.ctx, buf, dest, tag, ch3.Standard), nil
+	}
+	if b == nil {
+		return request.Null, errs.New(errs.Buffer, "a buffered send needs a buffer: call MPI_Buffer_attach first")
+	}
+	size := buf.Size()
+	if err := b.awaitRoom(size); err != nil {
+		return request.Null, err
+	}
+	if id, sent := dev.TrySend(&c.ctx, buf, dest, tag); sent {
+		return id, nil
+	}
+	p, packed, err := b.admit(size)
+	if err != nil {
+		return request.Null, err
+	}
+	buf.Pack(packed.Bytes(size), 0)
+	p.send = dev.Isend(&c.ctx, datatype.Bytes(packed, size), dest, tag, ch3.Standard)
+	standIn := dev.StandIn(p.send)
+	if dev.Done(p.send) {
+		p.Resume()
+	} else {
+		dev.Notify(p.send, p)
+	}
+	return standIn, nil
+}
+
+// awaitRoom makes all the progress it can before it gives up, since the reply
+// that frees a parcel may be behind any number of other frames.
+func (b *sendBuffer) awaitRoom(size int) error {
+	if b.addr == BufferAutomatic {
+		if b.unsent > 0 {
+			b.dev.Poll() // or a program that only sends would never get memory back
+		}
 		return nil
 	}
-	dev, b, size := c.proc.dev, c.proc.p2p.attached, buf.Size()
-	if b == nil {
-		return errs.New(errs.Buffer, "a buffered send needs a buffer: call MPI_Buffer_attach first")
+	for size > b.size-b.unsentBytes {
+		if !b.dev.Poll() && size > b.size-b.unsentBytes {
+			return errs.New(errs.Buffer, "no room for %d bytes in the attached buffer of %d, which holds %d unsent messages: "+
+				"attach a larger one, or MPI_BUFFER_AUTOMATIC", size, b.size, b.unsent)
+		}
 	}
-	index, offset, found := b.place(dev, size)
-	if !found && size <= b.unused() {
-		return c.sendSpilled(b, buf, dest, tag)
-	}
-	if !found {
-		return errs.New(errs.Buffer, "no room for %d bytes in the attached buffer of %d, which holds %d unsent messages: "+
-			"attach a larger one", size, b.size, len(b.pending)+len(b.spilled))
-	}
-	packed := b.addr.Plus(offset)
-	buf.Pack(packed.Bytes(size), 0)
-	send := dev.Isend(&c.ctx, datatype.Bytes(packed, size), dest, tag, ch3.Standard)
-	if dev.Done(send) {
-		return dev.Wait(send).Err
-	}
-	b.pending = slices.Insert(b.pending, index, parcel{offset, size, send})
 	return nil
 }
 
-func (c *Comm) sendSpilled(b *sendBuffer, buf datatype.Buffer, dest, tag int) error {
-	dev, size := c.proc.dev, buf.Size()
-	packed, err := dev.Scratch().Get(size)
-	if err != nil {
-		return err
+// admit makes a parcel, and returns where its data goes.
+func (b *sendBuffer) admit(size int) (p *parcel, data mem.Addr, err error) {
+	p = &parcel{buffer: b, size: size}
+	if b.addr != BufferAutomatic && (b.placeAfter(b.cursor, p) || b.placeAfter(nil, p)) {
+		data = b.addr.Plus(p.offset)
+	} else {
+		if p.spill, err = takeBlock(b.dev, size); err != nil {
+			return nil, 0, err
+		}
+		data = p.spill.addr
 	}
-	buf.Pack(packed.Bytes(size), 0)
-	send := dev.Isend(&c.ctx, datatype.Bytes(packed, size), dest, tag, ch3.Standard)
-	b.spilled = append(b.spilled, spill{packed, size, send})
-	return nil
+	b.serial++
+	b.unsent++
+	b.unsentBytes += size
+	p.serial = b.serial
+	return p, data, nil
 }
 
-// unused returns the buffer's size less that of all unsent messages.
-func (b *sendBuffer) unused() int {
-	room := b.size
-	for _, p := range b.pending {
-		room -= p.size
+// placeAfter puts p in the gap that follows a parcel, or at the start for nil, if it fits.
+func (b *sendBuffer) placeAfter(previous *list.Element, p *parcel) bool {
+	start, end, next := 0, b.size, b.placed.Front()
+	if previous != nil {
+		before := previous.Value.(*parcel)
+		start, next = before.offset+before.size, previous.Next()
 	}
-	for _, s := range b.spilled {
-		room -= s.size
+	if next != nil {
+		end = next.Value.(*parcel).offset
 	}
-	return room
+	switch {
+	case end-start < p.size:
+		return false
+	case previous == nil:
+		p.place = b.placed.PushFront(p)
+	default:
+		p.place = b.placed.InsertAfter(p, previous)
+	}
+	p.offset, b.cursor = start, p.place
+	return true
 }
 
-// place finds room for a message: after the last one if possible, and else in
-// the first gap that finished sends have left.
-func (b *sendBuffer) place(dev *ch3.Device, size int) (index, offset int, found bool) {
-	if n := len(b.pending); n > 0 && !dev.Done(b.pending[n-1].send) {
-		if end := b.pending[n-1].offset + b.pending[n-1].size; b.size-end >= size {
-			return n, end, true
+// Resume gives the room back once the parcel is sent.
+func (p *parcel) Resume() {
+	b := p.buffer
+	b.failure = cmp.Or(b.failure, b.dev.Wait(p.send).Err)
+	b.unsent--
+	b.unsentBytes -= p.size
+	if p.spill.release(b.dev); p.place != nil {
+		if b.cursor == p.place {
+			b.cursor = p.place.Prev()
 		}
+		b.placed.Remove(p.place)
 	}
-	// A reply that frees a parcel may be behind any number of other frames.
-	for moved := true; ; moved = dev.Poll() {
-		b.reclaim(dev)
-		if index, offset, found = b.firstGap(size); found || !moved {
-			return index, offset, found
+	b.flushes = slices.DeleteFunc(b.flushes, func(f *flush) bool {
+		if p.serial <= f.serial {
+			f.unsent--
 		}
-	}
-}
-
-func (b *sendBuffer) reclaim(dev *ch3.Device) {
-	b.pending = slices.DeleteFunc(b.pending, func(p parcel) bool {
-		done := dev.Done(p.send)
-		if done {
-			dev.Release(p.send)
-		}
-		return done
+		return b.settle(f)
 	})
-	b.spilled = slices.DeleteFunc(b.spilled, func(s spill) bool {
-		done := dev.Done(s.send)
-		if done {
-			dev.Release(s.send)
-			dev.Scratch().Put(s.addr, s.size)
-		}
-		return done
-	})
 }
 
-func (b *sendBuffer) firstGap(size int) (index, offset int, found bool) {
-	for i, p := range b.pending {
-		if p.offset-offset >= size {
-			return i, offset, true
-		}
-		offset = p.offset + p.size
+// flush finishes a request from Begin once the messages buffered so far are sent.
+func (b *sendBuffer) flush(id request.ID) {
+	if f := (&flush{b.serial, b.unsent, id}); !b.settle(f) {
+		b.flushes = append(b.flushes, f)
 	}
-	return len(b.pending), offset, b.size-offset >= size
+}
+
+func (b *sendBuffer) settle(f *flush) bool {
+	if f.unsent > 0 {
+		return false
+	}
+	status := request.EmptyStatus()
+	status.Err, b.failure = b.failure, nil
+	b.dev.Finish(f.id, status)
+	return true
 }

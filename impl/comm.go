@@ -24,6 +24,7 @@ type Comm struct {
 	proc    *Process
 	session *Session // nil in the World Model
 	ctx     ch3.Context
+	p2p     commP2P
 	team    *coll.Team
 	local   *group.Group
 	remote  *group.Group // nil in an intracommunicator
@@ -118,6 +119,7 @@ func (c *Comm) Free() error {
 	if err != nil {
 		return err
 	}
+	c.Buffering().giveUp()
 	c.discard()
 	return nil
 }

@@ -79,6 +79,11 @@ func (p *Process) finish(id *request.ID) (request.Status, *CommError) {
 		status.Err = errs.New(errs.Request, "the request was completed already: pass each request only once")
 		return status, &CommError{Err: status.Err}
 	}
+	if r.Kind == request.Task {
+		if g := p.p2p.generalized[*id]; g != nil {
+			return p.finishGeneralized(id, g)
+		}
+	}
 	status, failure := p.outcome(*id)
 	if r.Kind == request.Composite {
 		p.p2p.persistent.Get(r.Extra).deactivate(p.dev)
@@ -108,15 +113,6 @@ func (p *Process) Test(id *request.ID) (bool, request.Status, error) {
 		return false, request.EmptyStatus(), nil
 	}
 	status, err := orNil(p.finish(id))
-	return true, status, err
-}
-
-// RequestGetStatus is MPI_Request_get_status.
-func (p *Process) RequestGetStatus(id request.ID) (bool, request.Status, error) {
-	if !p.test(func() bool { return p.settled(id) }) {
-		return false, request.EmptyStatus(), nil
-	}
-	status, err := orNil(p.outcome(id))
 	return true, status, err
 }
 
@@ -222,10 +218,11 @@ func (p *Process) Testany(ids []request.ID) (index int, flag bool, status reques
 	return index, flag, status, err
 }
 
+// collector takes the status of a settled request.
+type collector func(*Process, *request.ID) (request.Status, *CommError)
+
 // collectDone applies collect to every finished request.
-func (p *Process) collectDone(ids []request.ID, indices []int, statuses []request.Status,
-	collect func(*Process, *request.ID) (request.Status, *CommError),
-) (int, error) {
+func (p *Process) collectDone(ids []request.ID, indices []int, statuses []request.Status, collect collector) (int, error) {
 	h := harvest{statuses: statuses}
 	for i := range ids {
 		if id := p.active(ids[i]); id != request.Null && p.dev.Done(id) {
@@ -248,6 +245,10 @@ func (p *Process) Waitsome(ids []request.ID, indices []int, statuses []request.S
 
 // Testsome is MPI_Testsome.
 func (p *Process) Testsome(ids []request.ID, indices []int, statuses []request.Status) (outcount int, err error) {
+	return p.testSome(ids, indices, statuses, (*Process).finish)
+}
+
+func (p *Process) testSome(ids []request.ID, indices []int, statuses []request.Status, collect collector) (int, error) {
 	p.dev.Poll()
 	switch index, found := p.testAny(ids); {
 	case !found:
@@ -255,7 +256,7 @@ func (p *Process) Testsome(ids []request.ID, indices []int, statuses []request.S
 	case index == request.Undefined:
 		return request.Undefined, nil
 	}
-	return p.collectDone(ids, indices, statuses, (*Process).finish)
+	return p.collectDone(ids, indices, statuses, collect)
 }
 
 func nullRequest() error {
@@ -267,8 +268,11 @@ func (p *Process) RequestFree(id *request.ID) error {
 	if *id == request.Null {
 		return nullRequest()
 	}
-	if p.isCollective(*id) && p.active(*id) != request.Null {
-		return p.misuse(*id, "belongs to a collective in progress: complete it with a wait or test instead of freeing it")
+	if g := p.p2p.generalized[*id]; g != nil {
+		return p.freeGeneralized(id, g)
+	}
+	if p.mustComplete(*id) && p.active(*id) != request.Null {
+		return p.misuse(*id, "belongs to a collective or partitioned operation in progress: complete it with a wait or test instead of freeing it")
 	}
 	if r := p.dev.Request(*id); r.Kind == request.Composite {
 		operation := p.p2p.persistent.Get(r.Extra)
@@ -288,8 +292,15 @@ func (p *Process) Cancel(id request.ID) error {
 	if id == request.Null {
 		return nullRequest()
 	}
-	if p.isCollective(id) {
-		return p.misuse(id, "belongs to a collective, which cannot be cancelled")
+	if g := p.p2p.generalized[id]; g != nil {
+		return g.Cancel(p.dev.Done(id))
+	}
+	if e := p.p2p.exchanges[id]; e != nil {
+		e.cancel()
+		return nil
+	}
+	if p.mustComplete(id) {
+		return p.misuse(id, "belongs to a collective or partitioned operation, which cannot be cancelled")
 	}
 	operation := p.active(id)
 	if operation == request.Null {
@@ -299,15 +310,13 @@ func (p *Process) Cancel(id request.ID) error {
 	return nil
 }
 
-// isCollective reports whether a request is a collective's. A nonblocking one is
-// known by its context, which is not the communicator's point-to-point one.
-func (p *Process) isCollective(id request.ID) bool {
-	r := p.dev.Request(id)
-	if r.Kind == request.Composite {
-		return p.p2p.persistent.Get(r.Extra).collective
+// mustComplete reports whether a request is of a kind that cannot be cancelled,
+// nor freed while active. A nonblocking collective is known by its context.
+func (p *Process) mustComplete(id request.ID) bool {
+	if operation := p.persistentOf(id); operation != nil {
+		return operation.collective || operation.sending != nil || operation.receiving != nil
 	}
-	traffic := r.Key.Context & 3
-	return traffic == 1 || traffic == 2
+	return p.dev.Request(id).Key.Context&contextKindBits != 0
 }
 
 // misuse reports a request that a call cannot be applied to.

@@ -93,7 +93,7 @@ func (p *Process) retire(c *Comm) {
 	inUse := p.dev.ContextsInUse()
 	kept := t.retired[:0]
 	for _, old := range t.retired {
-		if inUse[old.ctx.ID] {
+		if old.p2p.claimed > 0 || inUse[old.ctx.ID] {
 			kept = append(kept, old)
 			continue
 		}

@@ -28,9 +28,20 @@ func (m SendMode) device() ch3.Mode {
 
 // p2pState is what point-to-point calls keep per process.
 type p2pState struct {
-	persistent request.Slots[*persistent]
-	attached   *sendBuffer
+	persistent  request.Slots[*persistent]
+	generalized map[request.ID]*generalized
+	exchanges   map[request.ID]*exchange
+	buffer      bufferSlot
 }
+
+// commP2P is what they keep per communicator.
+type commP2P struct {
+	buffer  bufferSlot
+	claimed int // messages that matched probes hold
+}
+
+// noContext is the context of a request that belongs to no communicator.
+const noContext = 0
 
 // Context returns what the device knows of the communicator.
 func (c *Comm) Context() *ch3.Context { return &c.ctx }
@@ -69,7 +80,11 @@ func (c *Comm) Send(buf datatype.Buffer, dest, tag int, mode SendMode) error {
 		return err
 	}
 	if mode == Buffered {
-		return c.sendBuffered(buf, dest, tag)
+		id, err := c.sendBuffered(buf, dest, tag)
+		if err == nil {
+			c.proc.dev.Release(id)
+		}
+		return err
 	}
 	return c.proc.dev.Send(&c.ctx, buf, dest, tag, mode.device())
 }
@@ -82,11 +97,7 @@ func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode SendMode) (request
 	if mode != Buffered {
 		return c.proc.dev.Isend(&c.ctx, buf, dest, tag, mode.device()), nil
 	}
-	if err := c.sendBuffered(buf, dest, tag); err != nil {
-		return request.Null, err
-	}
-	id, _ := c.proc.dev.NewRequest(request.Send, request.Key{Context: c.ctx.ID})
-	return id, nil
+	return c.sendBuffered(buf, dest, tag)
 }
 
 // Recv is MPI_Recv. The status is valid on truncation too.

@@ -14,6 +14,17 @@ type persistent struct {
 	release func()
 	// collective requests cannot be cancelled, nor freed while active.
 	collective bool
+	// The same goes for partitioned ones, which have one of these.
+	sending   *partitionedSend
+	receiving *partitionedReceive
+}
+
+// persistentOf returns nil unless the request is persistent.
+func (p *Process) persistentOf(id request.ID) *persistent {
+	if r := p.dev.Request(id); r.Kind == request.Composite {
+		return p.p2p.persistent.Get(r.Extra)
+	}
+	return nil
 }
 
 func (r *persistent) deactivate(dev *ch3.Device) {

@@ -34,6 +34,8 @@ var functions = [...]function{
 	{callMPIBsendinit, "MPI_Bsend_init", false},
 	{callMPIBufferattach, "MPI_Buffer_attach", false},
 	{callMPIBufferdetach, "MPI_Buffer_detach", false},
+	{callMPIBufferflush, "MPI_Buffer_flush", false},
+	{callMPIBufferiflush, "MPI_Buffer_iflush", false},
 	{callMPICancel, "MPI_Cancel", false},
 	{callMPICartcoords, "MPI_Cart_coords", false},
 	{callMPICartcreate, "MPI_Cart_create", false},
@@ -43,6 +45,7 @@ var functions = [...]function{
 	{callMPICartshift, "MPI_Cart_shift", false},
 	{callMPICartsub, "MPI_Cart_sub", false},
 	{callMPICartdimget, "MPI_Cartdim_get", false},
+	{callMPICommattachbuffer, "MPI_Comm_attach_buffer", false},
 	{callMPICommcallerrhandler, "MPI_Comm_call_errhandler", false},
 	{callMPICommcompare, "MPI_Comm_compare", false},
 	{callMPICommcreate, "MPI_Comm_create", false},
@@ -51,9 +54,11 @@ var functions = [...]function{
 	{callMPICommcreategroup, "MPI_Comm_create_group", false},
 	{callMPICommcreatekeyval, "MPI_Comm_create_keyval", false},
 	{callMPICommdeleteattr, "MPI_Comm_delete_attr", false},
+	{callMPICommdetachbuffer, "MPI_Comm_detach_buffer", false},
 	{callMPICommdisconnect, "MPI_Comm_disconnect", false},
 	{callMPICommdup, "MPI_Comm_dup", false},
 	{callMPICommdupwithinfo, "MPI_Comm_dup_with_info", false},
+	{callMPICommflushbuffer, "MPI_Comm_flush_buffer", false},
 	{callMPICommfree, "MPI_Comm_free", false},
 	{callMPICommfreekeyval, "MPI_Comm_free_keyval", false},
 	{callMPICommgetattr, "MPI_Comm_get_attr", false},
@@ -64,6 +69,7 @@ var functions = [...]function{
 	{callMPICommgroup, "MPI_Comm_group", false},
 	{callMPICommidup, "MPI_Comm_idup", false},
 	{callMPICommidupwithinfo, "MPI_Comm_idup_with_info", false},
+	{callMPICommiflushbuffer, "MPI_Comm_iflush_buffer", false},
 	{callMPICommrank, "MPI_Comm_rank", false},
 	{callMPICommremotegroup, "MPI_Comm_remote_group", false},
 	{callMPICommremotesize, "MPI_Comm_remote_size", false},
@@ -100,6 +106,8 @@ var functions = [...]function{
 	{callMPIGraphneighbors, "MPI_Graph_neighbors", false},
 	{callMPIGraphneighborscount, "MPI_Graph_neighbors_count", false},
 	{callMPIGraphdimsget, "MPI_Graphdims_get", false},
+	{callMPIGrequestcomplete, "MPI_Grequest_complete", false},
+	{callMPIGrequeststart, "MPI_Grequest_start", false},
 	{callMPIGroupcompare, "MPI_Group_compare", false},
 	{callMPIGroupdifference, "MPI_Group_difference", false},
 	{callMPIGroupexcl, "MPI_Group_excl", false},
@@ -114,6 +122,8 @@ var functions = [...]function{
 	{callMPIGrouptranslateranks, "MPI_Group_translate_ranks", false},
 	{callMPIGroupunion, "MPI_Group_union", false},
 	{callMPIIbsend, "MPI_Ibsend", false},
+	{callMPIImprobe, "MPI_Improbe", false},
+	{callMPIImrecv, "MPI_Imrecv", false},
 	{callMPIInfocreate, "MPI_Info_create", true},
 	{callMPIInfocreateenv, "MPI_Info_create_env", true},
 	{callMPIInfodelete, "MPI_Info_delete", true},
@@ -136,15 +146,25 @@ var functions = [...]function{
 	{callMPIIrsend, "MPI_Irsend", false},
 	{callMPIIsthreadmain, "MPI_Is_thread_main", false},
 	{callMPIIsend, "MPI_Isend", false},
+	{callMPIIsendrecv, "MPI_Isendrecv", false},
+	{callMPIIsendrecvreplace, "MPI_Isendrecv_replace", false},
 	{callMPIIssend, "MPI_Issend", false},
 	{callMPIKeyvalcreate, "MPI_Keyval_create", false},
 	{callMPIKeyvalfree, "MPI_Keyval_free", false},
+	{callMPIMprobe, "MPI_Mprobe", false},
+	{callMPIMrecv, "MPI_Mrecv", false},
 	{callMPIOpcommutative, "MPI_Op_commutative", false},
 	{callMPIOpcreate, "MPI_Op_create", false},
 	{callMPIOpfree, "MPI_Op_free", false},
 	{callMPIPack, "MPI_Pack", false},
 	{callMPIPacksize, "MPI_Pack_size", false},
+	{callMPIParrived, "MPI_Parrived", false},
+	{callMPIPready, "MPI_Pready", false},
+	{callMPIPreadylist, "MPI_Pready_list", false},
+	{callMPIPreadyrange, "MPI_Pready_range", false},
+	{callMPIPrecvinit, "MPI_Precv_init", false},
 	{callMPIProbe, "MPI_Probe", false},
+	{callMPIPsendinit, "MPI_Psend_init", false},
 	{callMPIQuerythread, "MPI_Query_thread", false},
 	{callMPIRecv, "MPI_Recv", false},
 	{callMPIRecvinit, "MPI_Recv_init", false},
@@ -154,6 +174,9 @@ var functions = [...]function{
 	{callMPIReducescatterblock, "MPI_Reduce_scatter_block", false},
 	{callMPIRequestfree, "MPI_Request_free", false},
 	{callMPIRequestgetstatus, "MPI_Request_get_status", false},
+	{callMPIRequestgetstatusall, "MPI_Request_get_status_all", false},
+	{callMPIRequestgetstatusany, "MPI_Request_get_status_any", false},
+	{callMPIRequestgetstatussome, "MPI_Request_get_status_some", false},
 	{callMPIRsend, "MPI_Rsend", false},
 	{callMPIRsendinit, "MPI_Rsend_init", false},
 	{callMPIScan, "MPI_Scan", false},
@@ -177,9 +200,15 @@ var functions = [...]function{
 	{callMPISsendinit, "MPI_Ssend_init", false},
 	{callMPIStart, "MPI_Start", false},
 	{callMPIStartall, "MPI_Startall", false},
+	{callMPIStatusgeterror, "MPI_Status_get_error", false},
+	{callMPIStatusgetsource, "MPI_Status_get_source", false},
+	{callMPIStatusgettag, "MPI_Status_get_tag", false},
 	{callMPIStatussetcancelled, "MPI_Status_set_cancelled", false},
 	{callMPIStatussetelements, "MPI_Status_set_elements", false},
 	{callMPIStatussetelementsx, "MPI_Status_set_elements_x", false},
+	{callMPIStatusseterror, "MPI_Status_set_error", false},
+	{callMPIStatussetsource, "MPI_Status_set_source", false},
+	{callMPIStatussettag, "MPI_Status_set_tag", false},
 	{callMPITest, "MPI_Test", false},
 	{callMPITestcancelled, "MPI_Test_cancelled", false},
 	{callMPITestall, "MPI_Testall", false},
@@ -234,6 +263,7 @@ var functions = [...]function{
 	{callgompifortrancommcreatekeyval, "MPI_Comm_create_keyval", false},
 	{callgompifortrancommgetattr, "MPI_Comm_get_attr", false},
 	{callgompifortrancommsetattr, "MPI_Comm_set_attr", false},
+	{callgompifortrangrequeststart, "MPI_Grequest_start", false},
 	{callgompifortranoverflow, "gompi_fortran_overflow", true},
 	{callgompifortrantypecreatekeyval, "MPI_Type_create_keyval", false},
 	{callgompifortrantypegetattr, "MPI_Type_get_attr", false},
@@ -527,7 +557,7 @@ func callMPIBufferattach(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	err = proc.BufferAttach(buffer, size)
+	err = proc.Buffering().Attach(buffer, size)
 	return err
 }
 
@@ -539,11 +569,27 @@ func callMPIBufferdetach(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	buffer_addr, size, err = proc.BufferDetach()
+	buffer_addr, size, err = proc.Buffering().Detach()
 	if err == nil {
 		c.storeInt(0, 8, int(buffer_addr))
 		c.storeInt(1, c.countWidth(), size)
 	}
+	return err
+}
+
+func callMPIBufferflush(c *call) (err error) {
+	err = proc.Buffering().Flush()
+	return err
+}
+
+func callMPIBufferiflush(c *call) (err error) {
+	c.pointer(0, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request = proc.Buffering().Iflush()
+	c.storeInt(0, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -695,6 +741,17 @@ func callMPICartdimget(c *call) (err error) {
 	return err
 }
 
+func callMPICommattachbuffer(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	buffer := c.addr(1)
+	size := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = comm.Buffering().Attach(buffer, size)
+	return err
+}
+
 func callMPICommcallerrhandler(c *call) (err error) {
 	c.comm(int32(c.int(0)), "comm")
 	errorcode := c.int(1)
@@ -798,6 +855,23 @@ func callMPICommdeleteattr(c *call) (err error) {
 	return err
 }
 
+func callMPICommdetachbuffer(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(1, "buffer_addr")
+	var buffer_addr mem.Addr
+	c.pointer(2, "size")
+	var size int
+	if c.err != nil {
+		return c.err
+	}
+	buffer_addr, size, err = comm.Buffering().Detach()
+	if err == nil {
+		c.storeInt(1, 8, int(buffer_addr))
+		c.storeInt(2, c.countWidth(), size)
+	}
+	return err
+}
+
 func callMPICommdisconnect(c *call) (err error) {
 	comm := c.comm(int32(c.intAt(0, 4, "comm")), "comm")
 	if c.err != nil {
@@ -829,6 +903,15 @@ func callMPICommdupwithinfo(c *call) (err error) {
 	}
 	newcomm, err = comm.DupWithInfo(info)
 	c.storeInt(2, 4, int(commHandle(newcomm)))
+	return err
+}
+
+func callMPICommflushbuffer(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	if c.err != nil {
+		return c.err
+	}
+	err = comm.Buffering().Flush()
 	return err
 }
 
@@ -963,6 +1046,18 @@ func callMPICommidupwithinfo(c *call) (err error) {
 	newcomm, request, err = comm.Idup(info)
 	c.storeInt(2, 4, int(commHandle(newcomm)))
 	c.storeInt(3, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPICommiflushbuffer(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(1, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request = comm.Buffering().Iflush()
+	c.storeInt(1, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -1460,6 +1555,30 @@ func callMPIGraphdimsget(c *call) (err error) {
 	return err
 }
 
+func callMPIGrequestcomplete(c *call) (err error) {
+	request := c.request(int32(c.int(0)), "request")
+	if c.err != nil {
+		return c.err
+	}
+	err = proc.GrequestComplete(request)
+	return err
+}
+
+func callMPIGrequeststart(c *call) (err error) {
+	query_fn := c.addr(0)
+	free_fn := c.addr(1)
+	cancel_fn := c.addr(2)
+	extra_state := c.addr(3)
+	c.pointer(4, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request = proc.GrequestStart(&callbackOperation{query_fn, free_fn, cancel_fn, extra_state, false})
+	c.storeInt(4, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIGroupcompare(c *call) (err error) {
 	group1 := c.group(int32(c.int(0)), "group1")
 	group2 := c.group(int32(c.int(1)), "group2")
@@ -1649,6 +1768,42 @@ func callMPIIbsend(c *call) (err error) {
 	}
 	request, err = comm.Isend(buf, dest, tag, impl.Buffered)
 	c.storeInt(6, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIImprobe(c *call) (err error) {
+	comm := c.comm(int32(c.int(2)), "comm")
+	source := c.int(0)
+	tag := c.int(1)
+	c.pointer(3, "flag")
+	var flag bool
+	c.pointer(4, "message")
+	var message messageValue
+	c.pointer(5, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	flag, message, status, err = comm.Improbe(source, tag)
+	c.storeInt(3, 4, truth(flag))
+	c.storeInt(4, 4, int(messageHandle(message)))
+	if flag {
+		c.storeStatus(5, &status)
+	}
+	return err
+}
+
+func callMPIImrecv(c *call) (err error) {
+	buf := c.buffer(0, 1, 2, "buf", "count", "datatype")
+	message := c.message(int32(c.intAt(3, 4, "message")), "message")
+	c.pointer(4, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	messages.free(c.addr(3))
+	request = proc.Imrecv(buf, message)
+	c.storeInt(4, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -1964,6 +2119,41 @@ func callMPIIsend(c *call) (err error) {
 	return err
 }
 
+func callMPIIsendrecv(c *call) (err error) {
+	comm := c.comm(int32(c.int(10)), "comm")
+	sendbuf := c.buffer(0, 1, 2, "sendbuf", "sendcount", "sendtype")
+	dest := c.int(3)
+	sendtag := c.int(4)
+	recvbuf := c.buffer(5, 6, 7, "recvbuf", "recvcount", "recvtype")
+	source := c.int(8)
+	recvtag := c.int(9)
+	c.pointer(11, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Isendrecv(sendbuf, dest, sendtag, recvbuf, source, recvtag)
+	c.storeInt(11, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIsendrecvreplace(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	buf := c.buffer(0, 1, 2, "buf", "count", "datatype")
+	dest := c.int(3)
+	sendtag := c.int(4)
+	source := c.int(5)
+	recvtag := c.int(6)
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.IsendrecvReplace(buf, dest, sendtag, source, recvtag)
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIIssend(c *call) (err error) {
 	comm := c.comm(int32(c.int(5)), "comm")
 	buf := c.buffer(0, 1, 2, "buf", "count", "datatype")
@@ -1999,6 +2189,37 @@ func callMPIKeyvalfree(c *call) (err error) {
 		return c.err
 	}
 	err = freeKeyval(c.addr(0), keyval, impl.CommObject)
+	return err
+}
+
+func callMPIMprobe(c *call) (err error) {
+	comm := c.comm(int32(c.int(2)), "comm")
+	source := c.int(0)
+	tag := c.int(1)
+	c.pointer(3, "message")
+	var message messageValue
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	message, status, err = comm.Mprobe(source, tag)
+	c.storeInt(3, 4, int(messageHandle(message)))
+	c.storeStatus(4, &status)
+	return err
+}
+
+func callMPIMrecv(c *call) (err error) {
+	buf := c.buffer(0, 1, 2, "buf", "count", "datatype")
+	message := c.message(int32(c.intAt(3, 4, "message")), "message")
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	messages.free(c.addr(3))
+	status, err = proc.Mrecv(buf, message)
+	c.storeStatus(4, &status)
 	return err
 }
 
@@ -2070,6 +2291,70 @@ func callMPIPacksize(c *call) (err error) {
 	return err
 }
 
+func callMPIParrived(c *call) (err error) {
+	request := c.request(int32(c.int(0)), "request")
+	partition := c.int(1)
+	c.pointer(2, "flag")
+	var flag bool
+	if c.err != nil {
+		return c.err
+	}
+	flag, err = proc.Parrived(request, partition)
+	if err == nil {
+		c.storeInt(2, 4, truth(flag))
+	}
+	return err
+}
+
+func callMPIPready(c *call) (err error) {
+	partition := c.int(0)
+	request := c.request(int32(c.int(1)), "request")
+	if c.err != nil {
+		return c.err
+	}
+	err = proc.Pready(partition, request)
+	return err
+}
+
+func callMPIPreadylist(c *call) (err error) {
+	c.length(0, "length")
+	request := c.request(int32(c.int(2)), "request")
+	array_of_partitions := c.array(1, 4, "array_of_partitions").ints(c.int(0))
+	if c.err != nil {
+		return c.err
+	}
+	err = proc.PreadyList(array_of_partitions, request)
+	return err
+}
+
+func callMPIPreadyrange(c *call) (err error) {
+	partition_low := c.int(0)
+	partition_high := c.int(1)
+	request := c.request(int32(c.int(2)), "request")
+	if c.err != nil {
+		return c.err
+	}
+	err = proc.PreadyRange(partition_low, partition_high, request)
+	return err
+}
+
+func callMPIPrecvinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	buf := c.buffer(0, 2, 3, "buf", "count", "datatype")
+	partitions := c.int(1)
+	dest := c.int(4)
+	tag := c.int(5)
+	c.infoOrNull(int32(c.int(7)), "info")
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.PrecvInit(buf, partitions, dest, tag)
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIProbe(c *call) (err error) {
 	comm := c.comm(int32(c.int(2)), "comm")
 	source := c.int(0)
@@ -2081,6 +2366,23 @@ func callMPIProbe(c *call) (err error) {
 	}
 	status, err = comm.Probe(source, tag)
 	c.storeStatus(3, &status)
+	return err
+}
+
+func callMPIPsendinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	buf := c.buffer(0, 2, 3, "buf", "count", "datatype")
+	partitions := c.int(1)
+	dest := c.int(4)
+	tag := c.int(5)
+	c.infoOrNull(int32(c.int(7)), "info")
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.PsendInit(buf, partitions, dest, tag)
+	c.storeInt(8, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -2204,6 +2506,61 @@ func callMPIRequestgetstatus(c *call) (err error) {
 	if flag {
 		c.storeStatus(2, &status)
 	}
+	return err
+}
+
+func callMPIRequestgetstatusall(c *call) (err error) {
+	c.length(0, "count")
+	c.pointer(2, "flag")
+	var flag bool
+	array_of_requests := c.array(1, 4, "array_of_requests").requests(c.int(0))
+	array_of_statuses := c.array(3, 8, "array_of_statuses").statuses(c.int(0))
+	if c.err != nil {
+		return c.err
+	}
+	flag, err = proc.RequestGetStatusAll(array_of_requests, array_of_statuses)
+	c.storeInt(2, 4, truth(flag))
+	if flag || err != nil {
+		c.array(3, 8, "array_of_statuses").storeStatuses(first(array_of_statuses, c.int(0)), err)
+	}
+	return err
+}
+
+func callMPIRequestgetstatusany(c *call) (err error) {
+	c.length(0, "count")
+	c.pointer(2, "index")
+	var index int
+	c.pointer(3, "flag")
+	var flag bool
+	c.pointer(4, "status")
+	var status statusValue
+	array_of_requests := c.array(1, 4, "array_of_requests").requests(c.int(0))
+	if c.err != nil {
+		return c.err
+	}
+	index, flag, status, err = proc.RequestGetStatusAny(array_of_requests)
+	c.storeInt(2, 4, index)
+	c.storeInt(3, 4, truth(flag))
+	if flag {
+		c.storeStatus(4, &status)
+	}
+	return err
+}
+
+func callMPIRequestgetstatussome(c *call) (err error) {
+	c.length(0, "incount")
+	c.pointer(2, "outcount")
+	var outcount int
+	array_of_requests := c.array(1, 4, "array_of_requests").requests(c.int(0))
+	array_of_indices := c.array(3, 4, "array_of_indices").indices(c.int(0))
+	array_of_statuses := c.array(4, 8, "array_of_statuses").statuses(c.int(0))
+	if c.err != nil {
+		return c.err
+	}
+	outcount, err = proc.RequestGetStatusSome(array_of_requests, array_of_indices, array_of_statuses)
+	c.storeInt(2, 4, outcount)
+	c.array(3, 4, "array_of_indices").storeInts(first(array_of_indices, outcount))
+	c.array(4, 8, "array_of_statuses").storeStatuses(first(array_of_statuses, outcount), err)
 	return err
 }
 
@@ -2507,6 +2864,48 @@ func callMPIStartall(c *call) (err error) {
 	return err
 }
 
+func callMPIStatusgeterror(c *call) (err error) {
+	status := c.status(0, "status")
+	c.pointer(1, "error")
+	var error int
+	if c.err != nil {
+		return c.err
+	}
+	error = int(status.code)
+	if err == nil {
+		c.storeInt(1, 4, error)
+	}
+	return err
+}
+
+func callMPIStatusgetsource(c *call) (err error) {
+	status := c.status(0, "status")
+	c.pointer(1, "source")
+	var source int
+	if c.err != nil {
+		return c.err
+	}
+	source = int(status.source)
+	if err == nil {
+		c.storeInt(1, 4, source)
+	}
+	return err
+}
+
+func callMPIStatusgettag(c *call) (err error) {
+	status := c.status(0, "status")
+	c.pointer(1, "tag")
+	var tag int
+	if c.err != nil {
+		return c.err
+	}
+	tag = int(status.tag)
+	if err == nil {
+		c.storeInt(1, 4, tag)
+	}
+	return err
+}
+
 func callMPIStatussetcancelled(c *call) (err error) {
 	status := c.status(0, "status")
 	flag := c.int(1) != 0
@@ -2536,6 +2935,36 @@ func callMPIStatussetelementsx(c *call) (err error) {
 		return c.err
 	}
 	err = status.setElements(datatype, count)
+	return err
+}
+
+func callMPIStatusseterror(c *call) (err error) {
+	status := c.status(0, "status")
+	error := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	status.code = int32(error)
+	return err
+}
+
+func callMPIStatussetsource(c *call) (err error) {
+	status := c.status(0, "status")
+	source := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	status.source = int32(source)
+	return err
+}
+
+func callMPIStatussettag(c *call) (err error) {
+	status := c.status(0, "status")
+	tag := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	status.tag = int32(tag)
 	return err
 }
 
@@ -3366,6 +3795,21 @@ func callgompifortrancommsetattr(c *call) (err error) {
 		return c.err
 	}
 	err = comm.SetAttr(keyval.Keyval, value, fortranLanguage(width))
+	return err
+}
+
+func callgompifortrangrequeststart(c *call) (err error) {
+	query_fn := c.addr(0)
+	free_fn := c.addr(1)
+	cancel_fn := c.addr(2)
+	extra_state := c.addr(3)
+	c.pointer(4, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request = proc.GrequestStart(&callbackOperation{query_fn, free_fn, cancel_fn, extra_state, true})
+	c.storeInt(4, 4, int(requestHandle(request)))
 	return err
 }
 

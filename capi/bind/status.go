@@ -23,11 +23,11 @@ func (s *cStatus) setCount(bytes int, cancelled bool) {
 	s.countHighAndCancelled = uint32(bytes>>32<<1 | truth(cancelled))
 }
 
-// set leaves MPI_ERROR alone, as the standard asks, except in an empty status.
+// set leaves MPI_ERROR alone, as the standard asks, except in an empty status or on request.
 func (s *cStatus) set(from *request.Status) {
 	s.setCount(from.Bytes, from.Cancelled)
 	s.source, s.tag = int32(from.Source), int32(from.Tag)
-	if from.Inactive {
+	if from.Inactive || from.ClearsError {
 		s.code = abi.MPI_SUCCESS
 	}
 }

@@ -11,6 +11,7 @@ import (
 // handWrittenFortran lists the functions whose mpif.h routine is in fortran/special.h.
 var handWrittenFortran = []string{
 	"MPI_Attr_get", "MPI_Attr_put", "MPI_Keyval_create",
+	"MPI_Grequest_start",
 	"MPI_Comm_create_keyval", "MPI_Comm_get_attr", "MPI_Comm_set_attr",
 	"MPI_Type_create_keyval", "MPI_Type_get_attr", "MPI_Type_set_attr",
 	"MPI_Info_get", "MPI_Info_get_string", "MPI_Pcontrol", "MPI_Session_get_nth_pset",

@@ -27,6 +27,10 @@ int gompi_fortran_comm_create_keyval(gompi_fortran_procedure *copy_fn, gompi_for
 int gompi_fortran_type_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn,
                                      int *keyval, MPI_Aint extra_state);
 
+/* The same goes for these callbacks, which get the caller's own extra_state. */
+int gompi_fortran_grequest_start(gompi_fortran_procedure *query_fn, gompi_fortran_procedure *free_fn,
+                                 gompi_fortran_procedure *cancel_fn, void *extra_state, MPI_Request *request);
+
 /* Reports that value, a result of one of the MPI-1 routines, does not fit an INTEGER. */
 int gompi_fortran_overflow(const char *function, const char *argument, MPI_Aint value);
 

@@ -306,6 +306,19 @@ int PMPI_Buffer_detach_c(void *buffer_addr, MPI_Count *size)
 }
 extern __typeof__(PMPI_Buffer_detach_c) MPI_Buffer_detach_c __attribute__((weak, alias("PMPI_Buffer_detach_c")));
 
+int PMPI_Buffer_flush(void)
+{
+    return gompi_cross(GOMPI_CALL_MPI_Buffer_flush, 0);
+}
+extern __typeof__(PMPI_Buffer_flush) MPI_Buffer_flush __attribute__((weak, alias("PMPI_Buffer_flush")));
+
+int PMPI_Buffer_iflush(MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Buffer_iflush, words);
+}
+extern __typeof__(PMPI_Buffer_iflush) MPI_Buffer_iflush __attribute__((weak, alias("PMPI_Buffer_iflush")));
+
 int PMPI_Cancel(MPI_Request *request)
 {
     const gompi_word words[] = {(gompi_word)request};
@@ -369,6 +382,20 @@ int PMPI_Cartdim_get(MPI_Comm comm, int *ndims)
 }
 extern __typeof__(PMPI_Cartdim_get) MPI_Cartdim_get __attribute__((weak, alias("PMPI_Cartdim_get")));
 
+int PMPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)buffer, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_attach_buffer, words);
+}
+extern __typeof__(PMPI_Comm_attach_buffer) MPI_Comm_attach_buffer __attribute__((weak, alias("PMPI_Comm_attach_buffer")));
+
+int PMPI_Comm_attach_buffer_c(MPI_Comm comm, void *buffer, MPI_Count size)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)buffer, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_attach_buffer_c, words);
+}
+extern __typeof__(PMPI_Comm_attach_buffer_c) MPI_Comm_attach_buffer_c __attribute__((weak, alias("PMPI_Comm_attach_buffer_c")));
+
 MPI_Fint (PMPI_Comm_c2f)(MPI_Comm comm)
 {
     return comm;
@@ -431,6 +458,20 @@ int PMPI_Comm_delete_attr(MPI_Comm comm, int comm_keyval)
 }
 extern __typeof__(PMPI_Comm_delete_attr) MPI_Comm_delete_attr __attribute__((weak, alias("PMPI_Comm_delete_attr")));
 
+int PMPI_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)buffer_addr, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_detach_buffer, words);
+}
+extern __typeof__(PMPI_Comm_detach_buffer) MPI_Comm_detach_buffer __attribute__((weak, alias("PMPI_Comm_detach_buffer")));
+
+int PMPI_Comm_detach_buffer_c(MPI_Comm comm, void *buffer_addr, MPI_Count *size)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)buffer_addr, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_detach_buffer_c, words);
+}
+extern __typeof__(PMPI_Comm_detach_buffer_c) MPI_Comm_detach_buffer_c __attribute__((weak, alias("PMPI_Comm_detach_buffer_c")));
+
 int PMPI_Comm_disconnect(MPI_Comm *comm)
 {
     const gompi_word words[] = {(gompi_word)comm};
@@ -457,6 +498,13 @@ MPI_Comm (PMPI_Comm_f2c)(MPI_Fint comm)
     return comm;
 }
 extern __typeof__(PMPI_Comm_f2c) MPI_Comm_f2c __attribute__((weak, alias("PMPI_Comm_f2c")));
+
+int PMPI_Comm_flush_buffer(MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_flush_buffer, words);
+}
+extern __typeof__(PMPI_Comm_flush_buffer) MPI_Comm_flush_buffer __attribute__((weak, alias("PMPI_Comm_flush_buffer")));
 
 int PMPI_Comm_free(MPI_Comm *comm)
 {
@@ -533,6 +581,13 @@ int PMPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm, MP
     return gompi_cross(GOMPI_CALL_MPI_Comm_idup_with_info, words);
 }
 extern __typeof__(PMPI_Comm_idup_with_info) MPI_Comm_idup_with_info __attribute__((weak, alias("PMPI_Comm_idup_with_info")));
+
+int PMPI_Comm_iflush_buffer(MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_iflush_buffer, words);
+}
+extern __typeof__(PMPI_Comm_iflush_buffer) MPI_Comm_iflush_buffer __attribute__((weak, alias("PMPI_Comm_iflush_buffer")));
 
 int PMPI_Comm_rank(MPI_Comm comm, int *rank)
 {
@@ -899,6 +954,20 @@ int PMPI_Graphdims_get(MPI_Comm comm, int *nnodes, int *nedges)
 }
 extern __typeof__(PMPI_Graphdims_get) MPI_Graphdims_get __attribute__((weak, alias("PMPI_Graphdims_get")));
 
+int PMPI_Grequest_complete(MPI_Request request)
+{
+    const gompi_word words[] = {(gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Grequest_complete, words);
+}
+extern __typeof__(PMPI_Grequest_complete) MPI_Grequest_complete __attribute__((weak, alias("PMPI_Grequest_complete")));
+
+int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)query_fn, (gompi_word)free_fn, (gompi_word)cancel_fn, (gompi_word)extra_state, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Grequest_start, words);
+}
+extern __typeof__(PMPI_Grequest_start) MPI_Grequest_start __attribute__((weak, alias("PMPI_Grequest_start")));
+
 MPI_Fint (PMPI_Group_c2f)(MPI_Group group)
 {
     return group;
@@ -1027,6 +1096,27 @@ int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     return gompi_cross(GOMPI_CALL_MPI_Ibsend_c, words);
 }
 extern __typeof__(PMPI_Ibsend_c) MPI_Ibsend_c __attribute__((weak, alias("PMPI_Ibsend_c")));
+
+int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)flag, (gompi_word)message, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_Improbe, words);
+}
+extern __typeof__(PMPI_Improbe) MPI_Improbe __attribute__((weak, alias("PMPI_Improbe")));
+
+int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)message, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Imrecv, words);
+}
+extern __typeof__(PMPI_Imrecv) MPI_Imrecv __attribute__((weak, alias("PMPI_Imrecv")));
+
+int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)message, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Imrecv_c, words);
+}
+extern __typeof__(PMPI_Imrecv_c) MPI_Imrecv_c __attribute__((weak, alias("PMPI_Imrecv_c")));
 
 MPI_Fint (PMPI_Info_c2f)(MPI_Info info)
 {
@@ -1239,6 +1329,34 @@ int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int de
 }
 extern __typeof__(PMPI_Isend_c) MPI_Isend_c __attribute__((weak, alias("PMPI_Isend_c")));
 
+int PMPI_Isendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)dest, (gompi_word)sendtag, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)source, (gompi_word)recvtag, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Isendrecv, words);
+}
+extern __typeof__(PMPI_Isendrecv) MPI_Isendrecv __attribute__((weak, alias("PMPI_Isendrecv")));
+
+int PMPI_Isendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)dest, (gompi_word)sendtag, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)source, (gompi_word)recvtag, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Isendrecv_c, words);
+}
+extern __typeof__(PMPI_Isendrecv_c) MPI_Isendrecv_c __attribute__((weak, alias("PMPI_Isendrecv_c")));
+
+int PMPI_Isendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)sendtag, (gompi_word)source, (gompi_word)recvtag, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Isendrecv_replace, words);
+}
+extern __typeof__(PMPI_Isendrecv_replace) MPI_Isendrecv_replace __attribute__((weak, alias("PMPI_Isendrecv_replace")));
+
+int PMPI_Isendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)sendtag, (gompi_word)source, (gompi_word)recvtag, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Isendrecv_replace_c, words);
+}
+extern __typeof__(PMPI_Isendrecv_replace_c) MPI_Isendrecv_replace_c __attribute__((weak, alias("PMPI_Isendrecv_replace_c")));
+
 int PMPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
 {
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm, (gompi_word)request};
@@ -1290,6 +1408,27 @@ int (PMPI_Message_toint)(MPI_Message message)
     return message;
 }
 extern __typeof__(PMPI_Message_toint) MPI_Message_toint __attribute__((weak, alias("PMPI_Message_toint")));
+
+int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)message, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_Mprobe, words);
+}
+extern __typeof__(PMPI_Mprobe) MPI_Mprobe __attribute__((weak, alias("PMPI_Mprobe")));
+
+int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)message, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_Mrecv, words);
+}
+extern __typeof__(PMPI_Mrecv) MPI_Mrecv __attribute__((weak, alias("PMPI_Mrecv")));
+
+int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)message, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_Mrecv_c, words);
+}
+extern __typeof__(PMPI_Mrecv_c) MPI_Mrecv_c __attribute__((weak, alias("PMPI_Mrecv_c")));
 
 MPI_Fint (PMPI_Op_c2f)(MPI_Op op)
 {
@@ -1371,6 +1510,13 @@ int PMPI_Pack_size_c(MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, MP
 }
 extern __typeof__(PMPI_Pack_size_c) MPI_Pack_size_c __attribute__((weak, alias("PMPI_Pack_size_c")));
 
+int PMPI_Parrived(MPI_Request request, int partition, int *flag)
+{
+    const gompi_word words[] = {(gompi_word)request, (gompi_word)partition, (gompi_word)flag};
+    return gompi_cross(GOMPI_CALL_MPI_Parrived, words);
+}
+extern __typeof__(PMPI_Parrived) MPI_Parrived __attribute__((weak, alias("PMPI_Parrived")));
+
 int PMPI_Pcontrol(const int level, ...)
 {
     (void)level;
@@ -1378,12 +1524,47 @@ int PMPI_Pcontrol(const int level, ...)
 }
 extern __typeof__(PMPI_Pcontrol) MPI_Pcontrol __attribute__((weak, alias("PMPI_Pcontrol")));
 
+int PMPI_Pready(int partition, MPI_Request request)
+{
+    const gompi_word words[] = {(gompi_word)partition, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Pready, words);
+}
+extern __typeof__(PMPI_Pready) MPI_Pready __attribute__((weak, alias("PMPI_Pready")));
+
+int PMPI_Pready_list(int length, const int array_of_partitions[], MPI_Request request)
+{
+    const gompi_word words[] = {(gompi_word)length, (gompi_word)array_of_partitions, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Pready_list, words);
+}
+extern __typeof__(PMPI_Pready_list) MPI_Pready_list __attribute__((weak, alias("PMPI_Pready_list")));
+
+int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request)
+{
+    const gompi_word words[] = {(gompi_word)partition_low, (gompi_word)partition_high, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Pready_range, words);
+}
+extern __typeof__(PMPI_Pready_range) MPI_Pready_range __attribute__((weak, alias("PMPI_Pready_range")));
+
+int PMPI_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buf, (gompi_word)partitions, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Precv_init, words);
+}
+extern __typeof__(PMPI_Precv_init) MPI_Precv_init __attribute__((weak, alias("PMPI_Precv_init")));
+
 int PMPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
     const gompi_word words[] = {(gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Probe, words);
 }
 extern __typeof__(PMPI_Probe) MPI_Probe __attribute__((weak, alias("PMPI_Probe")));
+
+int PMPI_Psend_init(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buf, (gompi_word)partitions, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Psend_init, words);
+}
+extern __typeof__(PMPI_Psend_init) MPI_Psend_init __attribute__((weak, alias("PMPI_Psend_init")));
 
 int PMPI_Query_thread(int *provided)
 {
@@ -1511,6 +1692,27 @@ int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
     return gompi_cross(GOMPI_CALL_MPI_Request_get_status, words);
 }
 extern __typeof__(PMPI_Request_get_status) MPI_Request_get_status __attribute__((weak, alias("PMPI_Request_get_status")));
+
+int PMPI_Request_get_status_all(int count, const MPI_Request array_of_requests[], int *flag, MPI_Status *array_of_statuses)
+{
+    const gompi_word words[] = {(gompi_word)count, (gompi_word)array_of_requests, (gompi_word)flag, (gompi_word)array_of_statuses};
+    return gompi_cross(GOMPI_CALL_MPI_Request_get_status_all, words);
+}
+extern __typeof__(PMPI_Request_get_status_all) MPI_Request_get_status_all __attribute__((weak, alias("PMPI_Request_get_status_all")));
+
+int PMPI_Request_get_status_any(int count, const MPI_Request array_of_requests[], int *index, int *flag, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)count, (gompi_word)array_of_requests, (gompi_word)index, (gompi_word)flag, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_Request_get_status_any, words);
+}
+extern __typeof__(PMPI_Request_get_status_any) MPI_Request_get_status_any __attribute__((weak, alias("PMPI_Request_get_status_any")));
+
+int PMPI_Request_get_status_some(int incount, const MPI_Request array_of_requests[], int *outcount, int array_of_indices[], MPI_Status *array_of_statuses)
+{
+    const gompi_word words[] = {(gompi_word)incount, (gompi_word)array_of_requests, (gompi_word)outcount, (gompi_word)array_of_indices, (gompi_word)array_of_statuses};
+    return gompi_cross(GOMPI_CALL_MPI_Request_get_status_some, words);
+}
+extern __typeof__(PMPI_Request_get_status_some) MPI_Request_get_status_some __attribute__((weak, alias("PMPI_Request_get_status_some")));
 
 int (PMPI_Request_toint)(MPI_Request request)
 {
@@ -1852,6 +2054,27 @@ int PMPI_Status_f2f08(const MPI_Fint *f_status, MPI_F08_status *f08_status)
 }
 extern __typeof__(PMPI_Status_f2f08) MPI_Status_f2f08 __attribute__((weak, alias("PMPI_Status_f2f08")));
 
+int PMPI_Status_get_error(const MPI_Status *status, int *error)
+{
+    const gompi_word words[] = {(gompi_word)status, (gompi_word)error};
+    return gompi_cross(GOMPI_CALL_MPI_Status_get_error, words);
+}
+extern __typeof__(PMPI_Status_get_error) MPI_Status_get_error __attribute__((weak, alias("PMPI_Status_get_error")));
+
+int PMPI_Status_get_source(const MPI_Status *status, int *source)
+{
+    const gompi_word words[] = {(gompi_word)status, (gompi_word)source};
+    return gompi_cross(GOMPI_CALL_MPI_Status_get_source, words);
+}
+extern __typeof__(PMPI_Status_get_source) MPI_Status_get_source __attribute__((weak, alias("PMPI_Status_get_source")));
+
+int PMPI_Status_get_tag(const MPI_Status *status, int *tag)
+{
+    const gompi_word words[] = {(gompi_word)status, (gompi_word)tag};
+    return gompi_cross(GOMPI_CALL_MPI_Status_get_tag, words);
+}
+extern __typeof__(PMPI_Status_get_tag) MPI_Status_get_tag __attribute__((weak, alias("PMPI_Status_get_tag")));
+
 int PMPI_Status_set_cancelled(MPI_Status *status, int flag)
 {
     const gompi_word words[] = {(gompi_word)status, (gompi_word)flag};
@@ -1879,6 +2102,27 @@ int PMPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype datatype, MPI_Co
     return gompi_cross(GOMPI_CALL_MPI_Status_set_elements_x, words);
 }
 extern __typeof__(PMPI_Status_set_elements_x) MPI_Status_set_elements_x __attribute__((weak, alias("PMPI_Status_set_elements_x")));
+
+int PMPI_Status_set_error(MPI_Status *status, int error)
+{
+    const gompi_word words[] = {(gompi_word)status, (gompi_word)error};
+    return gompi_cross(GOMPI_CALL_MPI_Status_set_error, words);
+}
+extern __typeof__(PMPI_Status_set_error) MPI_Status_set_error __attribute__((weak, alias("PMPI_Status_set_error")));
+
+int PMPI_Status_set_source(MPI_Status *status, int source)
+{
+    const gompi_word words[] = {(gompi_word)status, (gompi_word)source};
+    return gompi_cross(GOMPI_CALL_MPI_Status_set_source, words);
+}
+extern __typeof__(PMPI_Status_set_source) MPI_Status_set_source __attribute__((weak, alias("PMPI_Status_set_source")));
+
+int PMPI_Status_set_tag(MPI_Status *status, int tag)
+{
+    const gompi_word words[] = {(gompi_word)status, (gompi_word)tag};
+    return gompi_cross(GOMPI_CALL_MPI_Status_set_tag, words);
+}
+extern __typeof__(PMPI_Status_set_tag) MPI_Status_set_tag __attribute__((weak, alias("PMPI_Status_set_tag")));
 
 int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
@@ -2437,6 +2681,12 @@ int gompi_fortran_comm_set_attr(MPI_Comm comm, int keyval, MPI_Aint value, int w
 {
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)keyval, (gompi_word)value, (gompi_word)width};
     return gompi_cross(GOMPI_CALL_gompi_fortran_comm_set_attr, words);
+}
+
+int gompi_fortran_grequest_start(gompi_fortran_procedure *query_fn, gompi_fortran_procedure *free_fn, gompi_fortran_procedure *cancel_fn, void *extra_state, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)query_fn, (gompi_word)free_fn, (gompi_word)cancel_fn, (gompi_word)extra_state, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_grequest_start, words);
 }
 
 int gompi_fortran_overflow(const char *function, const char *argument, MPI_Aint value)

@@ -480,18 +480,6 @@ int PMPI_Bcast_init_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int 
 }
 extern __typeof__(PMPI_Bcast_init_c) MPI_Bcast_init_c __attribute__((weak, alias("PMPI_Bcast_init_c")));
 
-int PMPI_Buffer_flush(void)
-{
-    return gompi_unsupported("MPI_Buffer_flush", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Buffer_flush) MPI_Buffer_flush __attribute__((weak, alias("PMPI_Buffer_flush")));
-
-int PMPI_Buffer_iflush(MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Buffer_iflush", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Buffer_iflush) MPI_Buffer_iflush __attribute__((weak, alias("PMPI_Buffer_iflush")));
-
 int PMPI_Close_port(const char *port_name)
 {
     return gompi_unsupported("MPI_Close_port", MPI_COMM_NULL);
@@ -504,47 +492,11 @@ int PMPI_Comm_accept(const char *port_name, MPI_Info info, int root, MPI_Comm co
 }
 extern __typeof__(PMPI_Comm_accept) MPI_Comm_accept __attribute__((weak, alias("PMPI_Comm_accept")));
 
-int PMPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size)
-{
-    return gompi_unsupported("MPI_Comm_attach_buffer", comm);
-}
-extern __typeof__(PMPI_Comm_attach_buffer) MPI_Comm_attach_buffer __attribute__((weak, alias("PMPI_Comm_attach_buffer")));
-
-int PMPI_Comm_attach_buffer_c(MPI_Comm comm, void *buffer, MPI_Count size)
-{
-    return gompi_unsupported("MPI_Comm_attach_buffer_c", comm);
-}
-extern __typeof__(PMPI_Comm_attach_buffer_c) MPI_Comm_attach_buffer_c __attribute__((weak, alias("PMPI_Comm_attach_buffer_c")));
-
 int PMPI_Comm_connect(const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm)
 {
     return gompi_unsupported("MPI_Comm_connect", comm);
 }
 extern __typeof__(PMPI_Comm_connect) MPI_Comm_connect __attribute__((weak, alias("PMPI_Comm_connect")));
-
-int PMPI_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size)
-{
-    return gompi_unsupported("MPI_Comm_detach_buffer", comm);
-}
-extern __typeof__(PMPI_Comm_detach_buffer) MPI_Comm_detach_buffer __attribute__((weak, alias("PMPI_Comm_detach_buffer")));
-
-int PMPI_Comm_detach_buffer_c(MPI_Comm comm, void *buffer_addr, MPI_Count *size)
-{
-    return gompi_unsupported("MPI_Comm_detach_buffer_c", comm);
-}
-extern __typeof__(PMPI_Comm_detach_buffer_c) MPI_Comm_detach_buffer_c __attribute__((weak, alias("PMPI_Comm_detach_buffer_c")));
-
-int PMPI_Comm_flush_buffer(MPI_Comm comm)
-{
-    return gompi_unsupported("MPI_Comm_flush_buffer", comm);
-}
-extern __typeof__(PMPI_Comm_flush_buffer) MPI_Comm_flush_buffer __attribute__((weak, alias("PMPI_Comm_flush_buffer")));
-
-int PMPI_Comm_iflush_buffer(MPI_Comm comm, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Comm_iflush_buffer", comm);
-}
-extern __typeof__(PMPI_Comm_iflush_buffer) MPI_Comm_iflush_buffer __attribute__((weak, alias("PMPI_Comm_iflush_buffer")));
 
 int PMPI_Comm_join(int fd, MPI_Comm *intercomm)
 {
@@ -1188,18 +1140,6 @@ int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_D
 }
 extern __typeof__(PMPI_Get_accumulate_c) MPI_Get_accumulate_c __attribute__((weak, alias("PMPI_Get_accumulate_c")));
 
-int PMPI_Grequest_complete(MPI_Request request)
-{
-    return gompi_unsupported("MPI_Grequest_complete", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Grequest_complete) MPI_Grequest_complete __attribute__((weak, alias("PMPI_Grequest_complete")));
-
-int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Grequest_start", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Grequest_start) MPI_Grequest_start __attribute__((weak, alias("PMPI_Grequest_start")));
-
 int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     return gompi_unsupported("MPI_Iallgather", comm);
@@ -1325,24 +1265,6 @@ int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     return gompi_unsupported("MPI_Igatherv_c", comm);
 }
 extern __typeof__(PMPI_Igatherv_c) MPI_Igatherv_c __attribute__((weak, alias("PMPI_Igatherv_c")));
-
-int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
-{
-    return gompi_unsupported("MPI_Improbe", comm);
-}
-extern __typeof__(PMPI_Improbe) MPI_Improbe __attribute__((weak, alias("PMPI_Improbe")));
-
-int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Imrecv", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Imrecv) MPI_Imrecv __attribute__((weak, alias("PMPI_Imrecv")));
-
-int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Imrecv_c", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Imrecv_c) MPI_Imrecv_c __attribute__((weak, alias("PMPI_Imrecv_c")));
 
 int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
@@ -1476,53 +1398,11 @@ int PMPI_Iscatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
 }
 extern __typeof__(PMPI_Iscatterv_c) MPI_Iscatterv_c __attribute__((weak, alias("PMPI_Iscatterv_c")));
 
-int PMPI_Isendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Isendrecv", comm);
-}
-extern __typeof__(PMPI_Isendrecv) MPI_Isendrecv __attribute__((weak, alias("PMPI_Isendrecv")));
-
-int PMPI_Isendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Isendrecv_c", comm);
-}
-extern __typeof__(PMPI_Isendrecv_c) MPI_Isendrecv_c __attribute__((weak, alias("PMPI_Isendrecv_c")));
-
-int PMPI_Isendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Isendrecv_replace", comm);
-}
-extern __typeof__(PMPI_Isendrecv_replace) MPI_Isendrecv_replace __attribute__((weak, alias("PMPI_Isendrecv_replace")));
-
-int PMPI_Isendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Isendrecv_replace_c", comm);
-}
-extern __typeof__(PMPI_Isendrecv_replace_c) MPI_Isendrecv_replace_c __attribute__((weak, alias("PMPI_Isendrecv_replace_c")));
-
 int PMPI_Lookup_name(const char *service_name, MPI_Info info, char *port_name)
 {
     return gompi_unsupported("MPI_Lookup_name", MPI_COMM_NULL);
 }
 extern __typeof__(PMPI_Lookup_name) MPI_Lookup_name __attribute__((weak, alias("PMPI_Lookup_name")));
-
-int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
-{
-    return gompi_unsupported("MPI_Mprobe", comm);
-}
-extern __typeof__(PMPI_Mprobe) MPI_Mprobe __attribute__((weak, alias("PMPI_Mprobe")));
-
-int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
-{
-    return gompi_unsupported("MPI_Mrecv", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Mrecv) MPI_Mrecv __attribute__((weak, alias("PMPI_Mrecv")));
-
-int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status)
-{
-    return gompi_unsupported("MPI_Mrecv_c", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Mrecv_c) MPI_Mrecv_c __attribute__((weak, alias("PMPI_Mrecv_c")));
 
 int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
@@ -1674,42 +1554,6 @@ int PMPI_Pack_external_size_c(const char *datarep, MPI_Count incount, MPI_Dataty
 }
 extern __typeof__(PMPI_Pack_external_size_c) MPI_Pack_external_size_c __attribute__((weak, alias("PMPI_Pack_external_size_c")));
 
-int PMPI_Parrived(MPI_Request request, int partition, int *flag)
-{
-    return gompi_unsupported("MPI_Parrived", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Parrived) MPI_Parrived __attribute__((weak, alias("PMPI_Parrived")));
-
-int PMPI_Pready(int partition, MPI_Request request)
-{
-    return gompi_unsupported("MPI_Pready", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Pready) MPI_Pready __attribute__((weak, alias("PMPI_Pready")));
-
-int PMPI_Pready_list(int length, const int array_of_partitions[], MPI_Request request)
-{
-    return gompi_unsupported("MPI_Pready_list", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Pready_list) MPI_Pready_list __attribute__((weak, alias("PMPI_Pready_list")));
-
-int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request)
-{
-    return gompi_unsupported("MPI_Pready_range", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Pready_range) MPI_Pready_range __attribute__((weak, alias("PMPI_Pready_range")));
-
-int PMPI_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Precv_init", comm);
-}
-extern __typeof__(PMPI_Precv_init) MPI_Precv_init __attribute__((weak, alias("PMPI_Precv_init")));
-
-int PMPI_Psend_init(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Psend_init", comm);
-}
-extern __typeof__(PMPI_Psend_init) MPI_Psend_init __attribute__((weak, alias("PMPI_Psend_init")));
-
 int PMPI_Publish_name(const char *service_name, MPI_Info info, const char *port_name)
 {
     return gompi_unsupported("MPI_Publish_name", MPI_COMM_NULL);
@@ -1805,24 +1649,6 @@ int PMPI_Remove_error_string(int errorcode)
     return gompi_unsupported("MPI_Remove_error_string", MPI_COMM_NULL);
 }
 extern __typeof__(PMPI_Remove_error_string) MPI_Remove_error_string __attribute__((weak, alias("PMPI_Remove_error_string")));
-
-int PMPI_Request_get_status_all(int count, const MPI_Request array_of_requests[], int *flag, MPI_Status *array_of_statuses)
-{
-    return gompi_unsupported("MPI_Request_get_status_all", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Request_get_status_all) MPI_Request_get_status_all __attribute__((weak, alias("PMPI_Request_get_status_all")));
-
-int PMPI_Request_get_status_any(int count, const MPI_Request array_of_requests[], int *index, int *flag, MPI_Status *status)
-{
-    return gompi_unsupported("MPI_Request_get_status_any", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Request_get_status_any) MPI_Request_get_status_any __attribute__((weak, alias("PMPI_Request_get_status_any")));
-
-int PMPI_Request_get_status_some(int incount, const MPI_Request array_of_requests[], int *outcount, int array_of_indices[], MPI_Status *array_of_statuses)
-{
-    return gompi_unsupported("MPI_Request_get_status_some", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Request_get_status_some) MPI_Request_get_status_some __attribute__((weak, alias("PMPI_Request_get_status_some")));
 
 int PMPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
 {
@@ -1931,42 +1757,6 @@ int PMPI_Session_iflush_buffer(MPI_Session session, MPI_Request *request)
     return gompi_unsupported("MPI_Session_iflush_buffer", MPI_COMM_NULL);
 }
 extern __typeof__(PMPI_Session_iflush_buffer) MPI_Session_iflush_buffer __attribute__((weak, alias("PMPI_Session_iflush_buffer")));
-
-int PMPI_Status_get_error(const MPI_Status *status, int *error)
-{
-    return gompi_unsupported("MPI_Status_get_error", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Status_get_error) MPI_Status_get_error __attribute__((weak, alias("PMPI_Status_get_error")));
-
-int PMPI_Status_get_source(const MPI_Status *status, int *source)
-{
-    return gompi_unsupported("MPI_Status_get_source", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Status_get_source) MPI_Status_get_source __attribute__((weak, alias("PMPI_Status_get_source")));
-
-int PMPI_Status_get_tag(const MPI_Status *status, int *tag)
-{
-    return gompi_unsupported("MPI_Status_get_tag", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Status_get_tag) MPI_Status_get_tag __attribute__((weak, alias("PMPI_Status_get_tag")));
-
-int PMPI_Status_set_error(MPI_Status *status, int error)
-{
-    return gompi_unsupported("MPI_Status_set_error", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Status_set_error) MPI_Status_set_error __attribute__((weak, alias("PMPI_Status_set_error")));
-
-int PMPI_Status_set_source(MPI_Status *status, int source)
-{
-    return gompi_unsupported("MPI_Status_set_source", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Status_set_source) MPI_Status_set_source __attribute__((weak, alias("PMPI_Status_set_source")));
-
-int PMPI_Status_set_tag(MPI_Status *status, int tag)
-{
-    return gompi_unsupported("MPI_Status_set_tag", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Status_set_tag) MPI_Status_set_tag __attribute__((weak, alias("PMPI_Status_set_tag")));
 
 int PMPI_T_category_changed(int *update_number)
 {

@@ -51,6 +51,17 @@ func (d *Device) Isend(c *Context, buf datatype.Buffer, dest, tag int, mode Mode
 	return id
 }
 
+// TrySend is Isend for a message that can leave at once. It does nothing with any other.
+func (d *Device) TrySend(c *Context, buf datatype.Buffer, dest, tag int) (id request.ID, sent bool) {
+	p, key := d.peer(channel.Peer(c.Peers.Proc(dest))), c.key(c.Rank, tag)
+	if !d.sendWhole(p, key, buf) {
+		return request.Null, false
+	}
+	id, r := d.NewRequest(request.Send, key)
+	r.Peer, r.Sequence = p.id, p.Sent
+	return id, true
+}
+
 // WholeLimit is the longest message that travels as one frame. Longer ones go
 // in parts, so that the receiver copies one while the sender copies the next.
 const WholeLimit = 4 << 10

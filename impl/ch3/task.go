@@ -44,6 +44,9 @@ func (d *Device) resumeSoon(t Task) {
 	d.noteBacklog()
 }
 
+// Soon resumes t once, in a later progress.
+func (d *Device) Soon(t Task) { d.resumeSoon(t) }
+
 // Borrowed reports whether the progress thread is running. It must not call the
 // program's code, so a task that needs to calls Defer instead.
 func (d *Device) Borrowed() bool { return d.helper.borrowing }

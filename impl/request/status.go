@@ -19,7 +19,9 @@ type Status struct {
 	Bytes     int
 	Cancelled bool
 	Inactive  bool // there was no operation: the standard's empty status
-	Err       error
+	// ClearsError makes success show in MPI_ERROR, as MPICH's partitioned receives do.
+	ClearsError bool
+	Err         error
 }
 
 // EmptyStatus describes no message: a send's status, for one.
