@@ -48,7 +48,11 @@ type flush struct {
 
 // sendBuffer returns the buffer that serves the communicator, or nil.
 func (c *Comm) sendBuffer() *sendBuffer {
-	return cmp.Or(c.p2p.buffer.attached, c.proc.p2p.buffer.attached)
+	var ofSession *sendBuffer
+	if c.session != nil {
+		ofSession = c.session.buffer.attached
+	}
+	return cmp.Or(c.p2p.buffer.attached, ofSession, c.proc.p2p.buffer.attached)
 }
 
 // sendBuffered returns a finished request, through which the send can be cancelled.

@@ -26,6 +26,9 @@ func (p *Process) Buffering() Buffering { return Buffering{&p.p2p.buffer, p.dev,
 // Buffering serves MPI_Comm_attach_buffer and its relatives.
 func (c *Comm) Buffering() Buffering { return Buffering{&c.p2p.buffer, c.proc.dev, c.ctx.ID} }
 
+// Buffering serves MPI_Session_attach_buffer and its relatives.
+func (s *Session) Buffering() Buffering { return Buffering{&s.buffer, s.proc.dev, noContext} }
+
 // Attach lends memory for buffered sends. BufferAutomatic needs no size.
 func (b Buffering) Attach(addr mem.Addr, size int) error {
 	switch {

@@ -59,7 +59,7 @@ func (c *Comm) Isendrecv(send datatype.Buffer, dest, sendtag int, recv datatype.
 	}
 	dev := c.proc.dev
 	sending := dev.Isend(&c.ctx, send, dest, sendtag, ch3.Standard)
-	return c.join(sending, dev.Irecv(&c.ctx, recv, source, recvtag), block{}), nil
+	return c.pairUp(sending, dev.Irecv(&c.ctx, recv, source, recvtag), block{}), nil
 }
 
 // IsendrecvReplace is MPI_Isendrecv_replace.
@@ -77,11 +77,11 @@ func (c *Comm) IsendrecvReplace(buf datatype.Buffer, dest, sendtag, source, recv
 	}
 	buf.Pack(packed.bytes(), 0)
 	sending := dev.Isend(&c.ctx, packed.buffer(), dest, sendtag, ch3.Standard)
-	return c.join(sending, dev.Irecv(&c.ctx, buf, source, recvtag), packed), nil
+	return c.pairUp(sending, dev.Irecv(&c.ctx, buf, source, recvtag), packed), nil
 }
 
-// join returns a request that is done when both are, with the receive's status.
-func (c *Comm) join(send, recv request.ID, packed block) request.ID {
+// pairUp returns a request that is done when both are, with the receive's status.
+func (c *Comm) pairUp(send, recv request.ID, packed block) request.ID {
 	p := c.proc
 	if p.dev.Done(send) && p.dev.Status(send).Err == nil {
 		p.dev.Release(send)

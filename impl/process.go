@@ -157,6 +157,9 @@ func (p *Process) Finalize() error {
 	typesErr := p.deletePredefinedTypeAttrs()
 	p.phase.Store(phaseClosing)
 	closeErr := p.offerToClose(p.life.hadSessions)
+	if p.dev != nil { // closing it would have ended every buffered send
+		p.Buffering().giveUp()
+	}
 	p.phase.Store(phaseFinalized)
 	return cmp.Or(selfErr, worldErr, typesErr, closeErr)
 }

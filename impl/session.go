@@ -18,6 +18,7 @@ type Session struct {
 	level       ThreadLevel
 	memoryKinds string
 	errhandler  *Errhandler
+	buffer      bufferSlot
 	hasComms    bool
 	finalizing  bool
 	finalized   bool
@@ -89,8 +90,12 @@ func (s *Session) Finalize() error {
 	}
 	p := s.proc
 	s.finalizing = true
+	s.Buffering().giveUp()
 	if s.hasComms {
 		p.settle(func(c *Comm) bool { return c.session == s })
+	}
+	if p.sessions.Load() == 1 && !p.WorldActive() {
+		p.Buffering().giveUp()
 	}
 	// The handler's destructor is the program's code, and may still call MPI.
 	handler := s.errhandler

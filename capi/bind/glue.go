@@ -186,14 +186,18 @@ var functions = [...]function{
 	{callMPISendinit, "MPI_Send_init", false},
 	{callMPISendrecv, "MPI_Sendrecv", false},
 	{callMPISendrecvreplace, "MPI_Sendrecv_replace", false},
+	{callMPISessionattachbuffer, "MPI_Session_attach_buffer", false},
 	{callMPISessioncallerrhandler, "MPI_Session_call_errhandler", false},
 	{callMPISessioncreateerrhandler, "MPI_Session_create_errhandler", true},
+	{callMPISessiondetachbuffer, "MPI_Session_detach_buffer", false},
 	{callMPISessionfinalize, "MPI_Session_finalize", false},
+	{callMPISessionflushbuffer, "MPI_Session_flush_buffer", false},
 	{callMPISessiongeterrhandler, "MPI_Session_get_errhandler", false},
 	{callMPISessiongetinfo, "MPI_Session_get_info", false},
 	{callMPISessiongetnthpset, "MPI_Session_get_nth_pset", false},
 	{callMPISessiongetnumpsets, "MPI_Session_get_num_psets", false},
 	{callMPISessiongetpsetinfo, "MPI_Session_get_pset_info", false},
+	{callMPISessioniflushbuffer, "MPI_Session_iflush_buffer", false},
 	{callMPISessioninit, "MPI_Session_init", true},
 	{callMPISessionseterrhandler, "MPI_Session_set_errhandler", false},
 	{callMPISsend, "MPI_Ssend", false},
@@ -2695,6 +2699,17 @@ func callMPISendrecvreplace(c *call) (err error) {
 	return err
 }
 
+func callMPISessionattachbuffer(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	buffer := c.addr(1)
+	size := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = session.Buffering().Attach(buffer, size)
+	return err
+}
+
 func callMPISessioncallerrhandler(c *call) (err error) {
 	c.session(int32(c.int(0)), "session")
 	errorcode := c.int(1)
@@ -2717,12 +2732,38 @@ func callMPISessioncreateerrhandler(c *call) (err error) {
 	return err
 }
 
+func callMPISessiondetachbuffer(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	c.pointer(1, "buffer_addr")
+	var buffer_addr mem.Addr
+	c.pointer(2, "size")
+	var size int
+	if c.err != nil {
+		return c.err
+	}
+	buffer_addr, size, err = session.Buffering().Detach()
+	if err == nil {
+		c.storeInt(1, 8, int(buffer_addr))
+		c.storeInt(2, c.countWidth(), size)
+	}
+	return err
+}
+
 func callMPISessionfinalize(c *call) (err error) {
 	session := c.session(int32(c.intAt(0, 4, "session")), "session")
 	if c.err != nil {
 		return c.err
 	}
 	err = sessionFinalize(c.addr(0), session)
+	return err
+}
+
+func callMPISessionflushbuffer(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	if c.err != nil {
+		return c.err
+	}
+	err = session.Buffering().Flush()
 	return err
 }
 
@@ -2790,6 +2831,18 @@ func callMPISessiongetpsetinfo(c *call) (err error) {
 	}
 	info, err = session.GetPsetInfo(pset_name)
 	c.storeInt(2, 4, int(infoHandle(info)))
+	return err
+}
+
+func callMPISessioniflushbuffer(c *call) (err error) {
+	session := c.session(int32(c.int(0)), "session")
+	c.pointer(1, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request = session.Buffering().Iflush()
+	c.storeInt(1, 4, int(requestHandle(request)))
 	return err
 }
 

@@ -1858,6 +1858,20 @@ int PMPI_Sendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, i
 }
 extern __typeof__(PMPI_Sendrecv_replace_c) MPI_Sendrecv_replace_c __attribute__((weak, alias("PMPI_Sendrecv_replace_c")));
 
+int PMPI_Session_attach_buffer(MPI_Session session, void *buffer, int size)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)buffer, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Session_attach_buffer, words);
+}
+extern __typeof__(PMPI_Session_attach_buffer) MPI_Session_attach_buffer __attribute__((weak, alias("PMPI_Session_attach_buffer")));
+
+int PMPI_Session_attach_buffer_c(MPI_Session session, void *buffer, MPI_Count size)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)buffer, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Session_attach_buffer_c, words);
+}
+extern __typeof__(PMPI_Session_attach_buffer_c) MPI_Session_attach_buffer_c __attribute__((weak, alias("PMPI_Session_attach_buffer_c")));
+
 MPI_Fint (PMPI_Session_c2f)(MPI_Session session)
 {
     return session;
@@ -1878,6 +1892,20 @@ int PMPI_Session_create_errhandler(MPI_Session_errhandler_function *session_errh
 }
 extern __typeof__(PMPI_Session_create_errhandler) MPI_Session_create_errhandler __attribute__((weak, alias("PMPI_Session_create_errhandler")));
 
+int PMPI_Session_detach_buffer(MPI_Session session, void *buffer_addr, int *size)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)buffer_addr, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Session_detach_buffer, words);
+}
+extern __typeof__(PMPI_Session_detach_buffer) MPI_Session_detach_buffer __attribute__((weak, alias("PMPI_Session_detach_buffer")));
+
+int PMPI_Session_detach_buffer_c(MPI_Session session, void *buffer_addr, MPI_Count *size)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)buffer_addr, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Session_detach_buffer_c, words);
+}
+extern __typeof__(PMPI_Session_detach_buffer_c) MPI_Session_detach_buffer_c __attribute__((weak, alias("PMPI_Session_detach_buffer_c")));
+
 MPI_Session (PMPI_Session_f2c)(MPI_Fint session)
 {
     return session;
@@ -1890,6 +1918,13 @@ int PMPI_Session_finalize(MPI_Session *session)
     return gompi_cross(GOMPI_CALL_MPI_Session_finalize, words);
 }
 extern __typeof__(PMPI_Session_finalize) MPI_Session_finalize __attribute__((weak, alias("PMPI_Session_finalize")));
+
+int PMPI_Session_flush_buffer(MPI_Session session)
+{
+    const gompi_word words[] = {(gompi_word)session};
+    return gompi_cross(GOMPI_CALL_MPI_Session_flush_buffer, words);
+}
+extern __typeof__(PMPI_Session_flush_buffer) MPI_Session_flush_buffer __attribute__((weak, alias("PMPI_Session_flush_buffer")));
 
 MPI_Session (PMPI_Session_fromint)(int session)
 {
@@ -1931,6 +1966,13 @@ int PMPI_Session_get_pset_info(MPI_Session session, const char *pset_name, MPI_I
     return gompi_cross(GOMPI_CALL_MPI_Session_get_pset_info, words);
 }
 extern __typeof__(PMPI_Session_get_pset_info) MPI_Session_get_pset_info __attribute__((weak, alias("PMPI_Session_get_pset_info")));
+
+int PMPI_Session_iflush_buffer(MPI_Session session, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Session_iflush_buffer, words);
+}
+extern __typeof__(PMPI_Session_iflush_buffer) MPI_Session_iflush_buffer __attribute__((weak, alias("PMPI_Session_iflush_buffer")));
 
 int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 {

@@ -1722,42 +1722,6 @@ int PMPI_Scatterv_init_c(const void *sendbuf, const MPI_Count sendcounts[], cons
 }
 extern __typeof__(PMPI_Scatterv_init_c) MPI_Scatterv_init_c __attribute__((weak, alias("PMPI_Scatterv_init_c")));
 
-int PMPI_Session_attach_buffer(MPI_Session session, void *buffer, int size)
-{
-    return gompi_unsupported("MPI_Session_attach_buffer", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_attach_buffer) MPI_Session_attach_buffer __attribute__((weak, alias("PMPI_Session_attach_buffer")));
-
-int PMPI_Session_attach_buffer_c(MPI_Session session, void *buffer, MPI_Count size)
-{
-    return gompi_unsupported("MPI_Session_attach_buffer_c", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_attach_buffer_c) MPI_Session_attach_buffer_c __attribute__((weak, alias("PMPI_Session_attach_buffer_c")));
-
-int PMPI_Session_detach_buffer(MPI_Session session, void *buffer_addr, int *size)
-{
-    return gompi_unsupported("MPI_Session_detach_buffer", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_detach_buffer) MPI_Session_detach_buffer __attribute__((weak, alias("PMPI_Session_detach_buffer")));
-
-int PMPI_Session_detach_buffer_c(MPI_Session session, void *buffer_addr, MPI_Count *size)
-{
-    return gompi_unsupported("MPI_Session_detach_buffer_c", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_detach_buffer_c) MPI_Session_detach_buffer_c __attribute__((weak, alias("PMPI_Session_detach_buffer_c")));
-
-int PMPI_Session_flush_buffer(MPI_Session session)
-{
-    return gompi_unsupported("MPI_Session_flush_buffer", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_flush_buffer) MPI_Session_flush_buffer __attribute__((weak, alias("PMPI_Session_flush_buffer")));
-
-int PMPI_Session_iflush_buffer(MPI_Session session, MPI_Request *request)
-{
-    return gompi_unsupported("MPI_Session_iflush_buffer", MPI_COMM_NULL);
-}
-extern __typeof__(PMPI_Session_iflush_buffer) MPI_Session_iflush_buffer __attribute__((weak, alias("PMPI_Session_iflush_buffer")));
-
 int PMPI_T_category_changed(int *update_number)
 {
     return MPI_ERR_UNSUPPORTED_OPERATION; /* the tool interface has no error handlers */

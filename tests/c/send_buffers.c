@@ -93,6 +93,40 @@ static void freeing_detaches(void) {
     CHECK(in[0] == 7 && in[LONG - 1] == 7);
 }
 
+static void of_a_session(void) {
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm parent;
+    MPI_Request request;
+    void *back;
+    count_t bytes;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "buffers", MPI_INFO_NULL, MPI_ERRORS_RETURN, &parent);
+    MPI_Group_free(&group);
+    MPI_Comm comm = duplicate(parent);
+    LC(MPI_Session_attach_buffer)(session, room, sizeof room);
+    CHECK_CLASS(LC(MPI_Session_attach_buffer)(session, room, sizeof room), MPI_ERR_BUFFER);
+    CHECK_CLASS(send(1, WORLD), MPI_ERR_BUFFER);
+    MPI_Comm_attach_buffer(parent, small, sizeof small);
+    CHECK_CLASS(send(1, parent), MPI_ERR_BUFFER);
+    send(1, comm);
+    MPI_Session_iflush_buffer(session, &request);
+    check_flush(request, comm);
+    CHECK_EQ(MPI_Session_flush_buffer(session), MPI_SUCCESS);
+    LC(MPI_Session_detach_buffer)(session, &back, &bytes);
+    CHECK(back == room && bytes == sizeof room);
+
+    // Finalizing the session gives the buffer back too.
+    LC(MPI_Session_attach_buffer)(session, room, sizeof room);
+    send(8, comm);
+    receive(8, comm);
+    MPI_Comm_free(&comm);
+    MPI_Comm_free(&parent);
+    MPI_Session_finalize(&session);
+    memset(room, 0, sizeof room);
+}
+
 static void automatic_has_no_limit(void) {
     MPI_Comm comm = duplicate(WORLD);
     LC(MPI_Comm_attach_buffer)(comm, MPI_BUFFER_AUTOMATIC, -1);
@@ -111,6 +145,18 @@ int main(void) {
     of_the_process(MPI_BUFFER_AUTOMATIC);
     of_a_communicator();
     freeing_detaches();
+    of_a_session();
     automatic_has_no_limit();
+
+    // A session keeps MPI going, yet MPI_Finalize detaches the process's buffer.
+    MPI_Session session;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
+    MPI_Buffer_attach(small, sizeof small);
+    MPI_Finalize();
+    void *back;
+    int bytes;
+    MPI_Buffer_detach(&back, &bytes);
+    CHECK(back == NULL && bytes == 0);
+    MPI_Session_finalize(&session);
     return finish();
 }

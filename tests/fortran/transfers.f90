@@ -45,6 +45,7 @@ program transfers
   call exchanges()
   call partitions()
   call buffers()
+  call session_buffer()
   call generalized()
   call finish()
 
@@ -124,6 +125,24 @@ contains
     call await_flush()
     call MPI_COMM_DETACH_BUFFER(world, room, n, ierr)
     call expect('the detached size', n, 400)
+  end subroutine
+
+  subroutine session_buffer()
+    integer :: session, group, comm
+    call MPI_SESSION_INIT(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, session, ierr)
+    call MPI_GROUP_FROM_SESSION_PSET(session, 'mpi://WORLD', group, ierr)
+    call MPI_COMM_CREATE_FROM_GROUP(group, 'buffers', MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, comm, ierr)
+    call MPI_SESSION_ATTACH_BUFFER(session, room, 400, ierr)
+    call pass_on(comm)
+    call MPI_SESSION_FLUSH_BUFFER(session, ierr)
+    call MPI_SESSION_IFLUSH_BUFFER(session, request, ierr)
+    call await_flush()
+    n = 0
+    call MPI_SESSION_DETACH_BUFFER(session, room, n, ierr)
+    call expect('the size detached from the session', n, 400)
+    call MPI_COMM_FREE(comm, ierr)
+    call MPI_GROUP_FREE(group, ierr)
+    call MPI_SESSION_FINALIZE(session, ierr)
   end subroutine
 
   subroutine generalized()
