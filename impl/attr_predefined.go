@@ -1,6 +1,7 @@
 package impl
 
 import (
+	"gompi/impl/errs"
 	"gompi/impl/pmi"
 	"gompi/impl/request"
 )
@@ -21,9 +22,6 @@ const (
 	numPredefinedKeys
 )
 
-// lastErrorCode is the bound on error codes until SetLastUsedCode moves it.
-const lastErrorCode = 1<<30 - 1
-
 type predefinedAttr struct {
 	key   Keyval
 	value attrValue
@@ -40,7 +38,7 @@ func (attrs *predefinedAttrs) init() {
 	attrs[Host].set(request.ProcNull)
 	attrs[IO].set(request.AnySource)
 	attrs[WtimeIsGlobal].set(0)
-	attrs[LastUsedCode].set(lastErrorCode)
+	attrs[LastUsedCode].set(errs.LastCode)
 }
 
 // describe adds what the launcher knows.

@@ -76,6 +76,7 @@ type Process struct {
 	types       map[*datatype.Type]*typeExtras
 	predefined  predefinedAttrs
 	errhandlers [UserHandler]Errhandler
+	pastTraffic ch3.Counters // of the devices that have closed
 	heap        userHeap
 }
 

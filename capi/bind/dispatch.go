@@ -10,6 +10,7 @@ import (
 	"gompi/impl"
 	"gompi/impl/errs"
 	"gompi/impl/mem"
+	"gompi/impl/tool"
 )
 
 // Host is what this package needs from the C side.
@@ -49,6 +50,7 @@ func Start(h Host) {
 		fastLane = new(lane.State)
 	}
 	proc = newProcess()
+	tools = tool.New(proc, h.Environ)
 	registerPredefined()
 }
 

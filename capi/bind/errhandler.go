@@ -2,6 +2,7 @@ package bind
 
 import (
 	"errors"
+	"strings"
 
 	"gompi/capi/abi"
 	"gompi/impl"
@@ -162,6 +163,10 @@ func (c *call) react(err error, r *reaction) {
 		return
 	}
 	function := c.name()
+	if strings.HasPrefix(function, "MPI_T_") { // the tool interface has no error handlers
+		*r = reaction{action: justReturn, result: toolCode(err)}
+		return
+	}
 	if e, ok := errors.AsType[namedError](err); ok {
 		function = e.function
 	}

@@ -1,11 +1,14 @@
 package bind
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gompi/capi/abi"
 	"gompi/impl/errs"
+	"gompi/impl/tool"
 )
 
 // An error code is its class in the low bits, under a serial number that finds
@@ -32,7 +35,7 @@ type codeError struct {
 }
 
 func (e *codeError) Error() string {
-	return fmt.Sprintf("%s error code %d (%s)", e.source, e.code, describe(e.code))
+	return fmt.Sprintf("%s error code %d (%s)", e.source, e.code, cmp.Or(describe(e.code), "it has no string"))
 }
 
 // codeOf returns a code for an error of the named function.
@@ -62,6 +65,9 @@ func meaningOf(code int32) string {
 			return class.Meaning()
 		}
 	}
+	if i := slices.Index(toolCodes[:], code); i >= 0 {
+		return tool.Error(i).Error()
+	}
 	switch {
 	case code == abi.MPI_ERR_LASTCODE:
 		return "the last error code"
@@ -74,6 +80,9 @@ func meaningOf(code int32) string {
 }
 
 func describe(code int32) string {
+	if _, text, found := userCodes.Lookup(int(code)); found {
+		return text
+	}
 	meaning := meaningOf(code)
 	if meaning == "" {
 		return "no MPI error code"
@@ -86,6 +95,9 @@ func describe(code int32) string {
 
 // errorClass accepts any code, since a callback's own comes back from MPI unchanged.
 func errorClass(code int) int {
+	if class, _, found := userCodes.Lookup(code); found {
+		return class
+	}
 	switch {
 	case meaningOf(int32(code)) == "":
 		return abi.MPI_ERR_UNKNOWN

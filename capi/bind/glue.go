@@ -7,6 +7,7 @@ import (
 	"gompi/impl"
 	types "gompi/impl/datatype"
 	"gompi/impl/mem"
+	"gompi/impl/tool"
 	release "gompi/impl/version"
 )
 
@@ -15,9 +16,20 @@ var functions = [...]function{
 	{callMPIIKeyvalsetproxy, "MPII_Keyval_set_proxy", false},
 	{callMPIIOpsetcxx, "MPII_Op_set_cxx", false},
 	{callMPIXCommcreateerrhandlerx, "MPIX_Comm_create_errhandler_x", false},
+	{callMPIXDeleteerrorclass, "MPIX_Delete_error_class", true},
+	{callMPIXDeleteerrorcode, "MPIX_Delete_error_code", true},
+	{callMPIXDeleteerrorstring, "MPIX_Delete_error_string", true},
 	{callMPIXOpcreatex, "MPIX_Op_create_x", false},
 	{callMPIXSessioncreateerrhandlerx, "MPIX_Session_create_errhandler_x", true},
+	{callMPIAbigetfortranbooleans, "MPI_Abi_get_fortran_booleans", true},
+	{callMPIAbigetfortraninfo, "MPI_Abi_get_fortran_info", true},
+	{callMPIAbigetinfo, "MPI_Abi_get_info", true},
+	{callMPIAbisetfortranbooleans, "MPI_Abi_set_fortran_booleans", true},
+	{callMPIAbisetfortraninfo, "MPI_Abi_set_fortran_info", true},
 	{callMPIAbort, "MPI_Abort", true},
+	{callMPIAdderrorclass, "MPI_Add_error_class", true},
+	{callMPIAdderrorcode, "MPI_Add_error_code", true},
+	{callMPIAdderrorstring, "MPI_Add_error_string", true},
 	{callMPIAllgather, "MPI_Allgather", false},
 	{callMPIAllgatherv, "MPI_Allgatherv", false},
 	{callMPIAllocmem, "MPI_Alloc_mem", false},
@@ -157,6 +169,8 @@ var functions = [...]function{
 	{callMPIOpcreate, "MPI_Op_create", false},
 	{callMPIOpfree, "MPI_Op_free", false},
 	{callMPIPack, "MPI_Pack", false},
+	{callMPIPackexternal, "MPI_Pack_external", false},
+	{callMPIPackexternalsize, "MPI_Pack_external_size", false},
 	{callMPIPacksize, "MPI_Pack_size", false},
 	{callMPIParrived, "MPI_Parrived", false},
 	{callMPIPready, "MPI_Pready", false},
@@ -172,6 +186,9 @@ var functions = [...]function{
 	{callMPIReducelocal, "MPI_Reduce_local", false},
 	{callMPIReducescatter, "MPI_Reduce_scatter", false},
 	{callMPIReducescatterblock, "MPI_Reduce_scatter_block", false},
+	{callMPIRemoveerrorclass, "MPI_Remove_error_class", true},
+	{callMPIRemoveerrorcode, "MPI_Remove_error_code", true},
+	{callMPIRemoveerrorstring, "MPI_Remove_error_string", true},
 	{callMPIRequestfree, "MPI_Request_free", false},
 	{callMPIRequestgetstatus, "MPI_Request_get_status", false},
 	{callMPIRequestgetstatusall, "MPI_Request_get_status_all", false},
@@ -213,6 +230,57 @@ var functions = [...]function{
 	{callMPIStatusseterror, "MPI_Status_set_error", false},
 	{callMPIStatussetsource, "MPI_Status_set_source", false},
 	{callMPIStatussettag, "MPI_Status_set_tag", false},
+	{callMPITcategorychanged, "MPI_T_category_changed", true},
+	{callMPITcategorygetcategories, "MPI_T_category_get_categories", true},
+	{callMPITcategorygetcvars, "MPI_T_category_get_cvars", true},
+	{callMPITcategorygetevents, "MPI_T_category_get_events", true},
+	{callMPITcategorygetindex, "MPI_T_category_get_index", true},
+	{callMPITcategorygetinfo, "MPI_T_category_get_info", true},
+	{callMPITcategorygetnum, "MPI_T_category_get_num", true},
+	{callMPITcategorygetnumevents, "MPI_T_category_get_num_events", true},
+	{callMPITcategorygetpvars, "MPI_T_category_get_pvars", true},
+	{callMPITcvargetindex, "MPI_T_cvar_get_index", true},
+	{callMPITcvargetinfo, "MPI_T_cvar_get_info", true},
+	{callMPITcvargetnum, "MPI_T_cvar_get_num", true},
+	{callMPITcvarhandlealloc, "MPI_T_cvar_handle_alloc", true},
+	{callMPITcvarhandlefree, "MPI_T_cvar_handle_free", true},
+	{callMPITcvarread, "MPI_T_cvar_read", true},
+	{callMPITcvarwrite, "MPI_T_cvar_write", true},
+	{callMPITenumgetinfo, "MPI_T_enum_get_info", true},
+	{callMPITenumgetitem, "MPI_T_enum_get_item", true},
+	{callMPITeventcallbackgetinfo, "MPI_T_event_callback_get_info", true},
+	{callMPITeventcallbacksetinfo, "MPI_T_event_callback_set_info", true},
+	{callMPITeventcopy, "MPI_T_event_copy", true},
+	{callMPITeventgetindex, "MPI_T_event_get_index", true},
+	{callMPITeventgetinfo, "MPI_T_event_get_info", true},
+	{callMPITeventgetnum, "MPI_T_event_get_num", true},
+	{callMPITeventgetsource, "MPI_T_event_get_source", true},
+	{callMPITeventgettimestamp, "MPI_T_event_get_timestamp", true},
+	{callMPITeventhandlealloc, "MPI_T_event_handle_alloc", true},
+	{callMPITeventhandlefree, "MPI_T_event_handle_free", true},
+	{callMPITeventhandlegetinfo, "MPI_T_event_handle_get_info", true},
+	{callMPITeventhandlesetinfo, "MPI_T_event_handle_set_info", true},
+	{callMPITeventread, "MPI_T_event_read", true},
+	{callMPITeventregistercallback, "MPI_T_event_register_callback", true},
+	{callMPITeventsetdroppedhandler, "MPI_T_event_set_dropped_handler", true},
+	{callMPITfinalize, "MPI_T_finalize", true},
+	{callMPITinitthread, "MPI_T_init_thread", true},
+	{callMPITpvargetindex, "MPI_T_pvar_get_index", true},
+	{callMPITpvargetinfo, "MPI_T_pvar_get_info", true},
+	{callMPITpvargetnum, "MPI_T_pvar_get_num", true},
+	{callMPITpvarhandlealloc, "MPI_T_pvar_handle_alloc", true},
+	{callMPITpvarhandlefree, "MPI_T_pvar_handle_free", true},
+	{callMPITpvarread, "MPI_T_pvar_read", true},
+	{callMPITpvarreadreset, "MPI_T_pvar_readreset", true},
+	{callMPITpvarreset, "MPI_T_pvar_reset", true},
+	{callMPITpvarsessioncreate, "MPI_T_pvar_session_create", true},
+	{callMPITpvarsessionfree, "MPI_T_pvar_session_free", true},
+	{callMPITpvarstart, "MPI_T_pvar_start", true},
+	{callMPITpvarstop, "MPI_T_pvar_stop", true},
+	{callMPITpvarwrite, "MPI_T_pvar_write", true},
+	{callMPITsourcegetinfo, "MPI_T_source_get_info", true},
+	{callMPITsourcegetnum, "MPI_T_source_get_num", true},
+	{callMPITsourcegettimestamp, "MPI_T_source_get_timestamp", true},
 	{callMPITest, "MPI_Test", false},
 	{callMPITestcancelled, "MPI_Test_cancelled", false},
 	{callMPITestall, "MPI_Testall", false},
@@ -246,6 +314,7 @@ var functions = [...]function{
 	{callMPITypegetname, "MPI_Type_get_name", false},
 	{callMPITypegettrueextent, "MPI_Type_get_true_extent", false},
 	{callMPITypegettrueextentx, "MPI_Type_get_true_extent_x", false},
+	{callMPITypegetvalueindex, "MPI_Type_get_value_index", false},
 	{callMPITypehindexed, "MPI_Type_hindexed", false},
 	{callMPITypehvector, "MPI_Type_hvector", false},
 	{callMPITypeindexed, "MPI_Type_indexed", false},
@@ -259,6 +328,7 @@ var functions = [...]function{
 	{callMPITypeub, "MPI_Type_ub", false},
 	{callMPITypevector, "MPI_Type_vector", false},
 	{callMPIUnpack, "MPI_Unpack", false},
+	{callMPIUnpackexternal, "MPI_Unpack_external", false},
 	{callMPIWait, "MPI_Wait", false},
 	{callMPIWaitall, "MPI_Waitall", false},
 	{callMPIWaitany, "MPI_Waitany", false},
@@ -321,6 +391,33 @@ func callMPIXCommcreateerrhandlerx(c *call) (err error) {
 	return err
 }
 
+func callMPIXDeleteerrorclass(c *call) (err error) {
+	errorclass := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = removeErrorClass(errorclass)
+	return err
+}
+
+func callMPIXDeleteerrorcode(c *call) (err error) {
+	errorcode := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = removeErrorCode(errorcode)
+	return err
+}
+
+func callMPIXDeleteerrorstring(c *call) (err error) {
+	errorcode := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = userCodes.RemoveString(errorcode)
+	return err
+}
+
 func callMPIXOpcreatex(c *call) (err error) {
 	user_fn_x := c.addr(0)
 	destructor_fn := c.addr(1)
@@ -350,12 +447,99 @@ func callMPIXSessioncreateerrhandlerx(c *call) (err error) {
 	return err
 }
 
+func callMPIAbigetfortranbooleans(c *call) (err error) {
+	logical_size := c.int(0)
+	c.pointer(3, "is_set")
+	var is_set bool
+	if c.err != nil {
+		return c.err
+	}
+	is_set, err = true, storeFortranBooleans(logical_size, c.addr(1), c.addr(2))
+	if err == nil {
+		c.storeInt(3, 4, truth(is_set))
+	}
+	return err
+}
+
+func callMPIAbigetfortraninfo(c *call) (err error) {
+	c.pointer(0, "info")
+	var info infoValue
+	if c.err != nil {
+		return c.err
+	}
+	info, err = abiFortranInfo()
+	c.storeInt(0, 4, int(infoHandle(info)))
+	return err
+}
+
+func callMPIAbigetinfo(c *call) (err error) {
+	c.pointer(0, "info")
+	var info infoValue
+	if c.err != nil {
+		return c.err
+	}
+	info, err = abiInfo()
+	c.storeInt(0, 4, int(infoHandle(info)))
+	return err
+}
+
+func callMPIAbisetfortranbooleans(c *call) (err error) {
+	err = fortranAlreadySet("MPI_Abi_get_fortran_booleans")
+	return err
+}
+
+func callMPIAbisetfortraninfo(c *call) (err error) {
+	c.info(int32(c.int(0)), "info")
+	if c.err != nil {
+		return c.err
+	}
+	err = fortranAlreadySet("MPI_Abi_get_fortran_info")
+	return err
+}
+
 func callMPIAbort(c *call) (err error) {
 	errorcode := c.int(1)
 	if c.err != nil {
 		return c.err
 	}
 	err = abortRequest(errorcode)
+	return err
+}
+
+func callMPIAdderrorclass(c *call) (err error) {
+	c.pointer(0, "errorclass")
+	var errorclass int
+	if c.err != nil {
+		return c.err
+	}
+	errorclass, err = addErrorClass()
+	if err == nil {
+		c.storeInt(0, 4, errorclass)
+	}
+	return err
+}
+
+func callMPIAdderrorcode(c *call) (err error) {
+	errorclass := c.int(0)
+	c.pointer(1, "errorcode")
+	var errorcode int
+	if c.err != nil {
+		return c.err
+	}
+	errorcode, err = addErrorCode(errorclass)
+	if err == nil {
+		c.storeInt(1, 4, errorcode)
+	}
+	return err
+}
+
+func callMPIAdderrorstring(c *call) (err error) {
+	errorcode := c.int(0)
+	string := c.string(1, "string")
+	if c.err != nil {
+		return c.err
+	}
+	err = addErrorString(errorcode, string)
 	return err
 }
 
@@ -2279,6 +2463,38 @@ func callMPIPack(c *call) (err error) {
 	return err
 }
 
+func callMPIPackexternal(c *call) (err error) {
+	datarep := c.string(0, "datarep")
+	inbuf := c.buffer(1, 2, 3, "inbuf", "incount", "datatype")
+	outbuf := c.addr(4)
+	outsize := c.int(5)
+	position := c.intAt(6, 8, "position")
+	if c.err != nil {
+		return c.err
+	}
+	position, err = types.PackExternal(datarep, inbuf, outbuf, outsize, position)
+	if err == nil {
+		c.storeInt(6, 8, position)
+	}
+	return err
+}
+
+func callMPIPackexternalsize(c *call) (err error) {
+	datarep := c.string(0, "datarep")
+	incount := c.int(1)
+	datatype := c.datatype(int32(c.int(2)), "datatype")
+	c.pointer(3, "size")
+	var size int
+	if c.err != nil {
+		return c.err
+	}
+	size, err = types.PackExternalSize(datarep, incount, datatype)
+	if err == nil {
+		c.storeInt(3, 8, size)
+	}
+	return err
+}
+
 func callMPIPacksize(c *call) (err error) {
 	c.comm(int32(c.int(2)), "comm")
 	incount := c.int(0)
@@ -2483,6 +2699,33 @@ func callMPIReducescatterblock(c *call) (err error) {
 		return c.err
 	}
 	err = comm.ReduceScatterBlock(sendbuf, recvbuf, op)
+	return err
+}
+
+func callMPIRemoveerrorclass(c *call) (err error) {
+	errorclass := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = removeErrorClass(errorclass)
+	return err
+}
+
+func callMPIRemoveerrorcode(c *call) (err error) {
+	errorcode := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = removeErrorCode(errorcode)
+	return err
+}
+
+func callMPIRemoveerrorstring(c *call) (err error) {
+	errorcode := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = userCodes.RemoveString(errorcode)
 	return err
 }
 
@@ -3021,6 +3264,650 @@ func callMPIStatussettag(c *call) (err error) {
 	return err
 }
 
+func callMPITcategorychanged(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	c.pointer(0, "update_number")
+	var update_number int
+	if c.err != nil {
+		return c.err
+	}
+	update_number = len(tools.Categories())
+	if err == nil {
+		c.storeInt(0, 4, update_number)
+	}
+	return err
+}
+
+func callMPITcategorygetcategories(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	cat_index := c.int(0)
+	len := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	_, err = tool.At(tools.Categories(), cat_index)
+	err = tellMembers(nil, err, len, c.addr(2))
+	return err
+}
+
+func callMPITcategorygetcvars(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	cat_index := c.int(0)
+	len := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	category, err := tool.At(tools.Categories(), cat_index)
+	err = tellMembers(category.Controls, err, len, c.addr(2))
+	return err
+}
+
+func callMPITcategorygetevents(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	cat_index := c.int(0)
+	len := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	_, err = tool.At(tools.Categories(), cat_index)
+	err = tellMembers(nil, err, len, c.addr(2))
+	return err
+}
+
+func callMPITcategorygetindex(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	name := c.string(0, "name")
+	c.pointer(1, "cat_index")
+	var cat_index int
+	if c.err != nil {
+		return c.err
+	}
+	cat_index, err = tools.CategoryIndex(name)
+	if err == nil {
+		c.storeInt(1, 4, cat_index)
+	}
+	return err
+}
+
+func callMPITcategorygetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	cat_index := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = describeCategory(cat_index, description{c.addr(1), c.addr(2), c.addr(3), c.addr(4)}, c.addr(5), c.addr(6), c.addr(7))
+	return err
+}
+
+func callMPITcategorygetnum(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	c.pointer(0, "num_cat")
+	var num_cat int
+	if c.err != nil {
+		return c.err
+	}
+	num_cat = len(tools.Categories())
+	if err == nil {
+		c.storeInt(0, 4, num_cat)
+	}
+	return err
+}
+
+func callMPITcategorygetnumevents(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	cat_index := c.int(0)
+	c.pointer(1, "num_events")
+	var num_events int
+	if c.err != nil {
+		return c.err
+	}
+	_, err = tool.At(tools.Categories(), cat_index)
+	num_events = 0
+	if err == nil {
+		c.storeInt(1, 4, num_events)
+	}
+	return err
+}
+
+func callMPITcategorygetpvars(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	cat_index := c.int(0)
+	len := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	category, err := tool.At(tools.Categories(), cat_index)
+	err = tellMembers(category.Meters, err, len, c.addr(2))
+	return err
+}
+
+func callMPITcvargetindex(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	name := c.string(0, "name")
+	c.pointer(1, "cvar_index")
+	var cvar_index int
+	if c.err != nil {
+		return c.err
+	}
+	cvar_index, err = tools.ControlIndex(name)
+	if err == nil {
+		c.storeInt(1, 4, cvar_index)
+	}
+	return err
+}
+
+func callMPITcvargetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	cvar_index := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = describeControl(cvar_index, description{c.addr(1), c.addr(2), c.addr(6), c.addr(7)}, c.addr(3), c.addr(4), c.addr(5), c.addr(8), c.addr(9))
+	return err
+}
+
+func callMPITcvargetnum(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	c.pointer(0, "num_cvar")
+	var num_cvar int
+	if c.err != nil {
+		return c.err
+	}
+	num_cvar = len(tools.Controls())
+	if err == nil {
+		c.storeInt(0, 4, num_cvar)
+	}
+	return err
+}
+
+func callMPITcvarhandlealloc(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	cvar_index := c.int(0)
+	c.pointer(2, "handle")
+	var handle int
+	c.pointer(3, "count")
+	var count int
+	if c.err != nil {
+		return c.err
+	}
+	handle, count, err = openControl(cvar_index)
+	if err == nil {
+		c.storeInt(2, 8, handle)
+		c.storeInt(3, 4, count)
+	}
+	return err
+}
+
+func callMPITcvarhandlefree(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	handle := c.intAt(0, 8, "handle")
+	if c.err != nil {
+		return c.err
+	}
+	handle, err = 0, tools.CloseControl(handle)
+	if err == nil {
+		c.storeInt(0, 8, handle)
+	}
+	return err
+}
+
+func callMPITcvarread(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	handle := c.int(0)
+	buf := c.addr(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = readControl(handle, buf)
+	return err
+}
+
+func callMPITcvarwrite(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	handle := c.int(0)
+	buf := c.addr(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = c.writeControl(handle, buf)
+	return err
+}
+
+func callMPITenumgetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	enumtype := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = describeEnumeration(enumtype, c.addr(1), c.addr(2), c.addr(3))
+	return err
+}
+
+func callMPITenumgetitem(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	enumtype := c.int(0)
+	index := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = describeItem(enumtype, index, c.addr(2), c.addr(3), c.addr(4))
+	return err
+}
+
+func callMPITeventcallbackgetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventcallbacksetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventcopy(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventgetindex(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidName
+	return err
+}
+
+func callMPITeventgetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidIndex
+	return err
+}
+
+func callMPITeventgetnum(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	c.pointer(0, "num_events")
+	var num_events int
+	if c.err != nil {
+		return c.err
+	}
+	num_events = 0
+	if err == nil {
+		c.storeInt(0, 4, num_events)
+	}
+	return err
+}
+
+func callMPITeventgetsource(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventgettimestamp(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventhandlealloc(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidIndex
+	return err
+}
+
+func callMPITeventhandlefree(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventhandlegetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventhandlesetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventread(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventregistercallback(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITeventsetdroppedhandler(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidHandle
+	return err
+}
+
+func callMPITfinalize(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	tools.Finalize()
+	return err
+}
+
+func callMPITinitthread(c *call) (err error) {
+	required := c.int(0)
+	c.pointer(1, "provided")
+	var provided int
+	if c.err != nil {
+		return c.err
+	}
+	provided, err = initTools(required)
+	if err == nil {
+		c.storeInt(1, 4, provided)
+	}
+	return err
+}
+
+func callMPITpvargetindex(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	name := c.string(0, "name")
+	var_class := c.int(1)
+	c.pointer(2, "pvar_index")
+	var pvar_index int
+	if c.err != nil {
+		return c.err
+	}
+	pvar_index, err = meterIndex(name, var_class)
+	if err == nil {
+		c.storeInt(2, 4, pvar_index)
+	}
+	return err
+}
+
+func callMPITpvargetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	pvar_index := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	err = describeMeter(pvar_index, description{c.addr(1), c.addr(2), c.addr(7), c.addr(8)}, c.addr(3), c.addr(4), c.addr(5), c.addr(6), c.addr(9), c.addr(10), c.addr(11), c.addr(12))
+	return err
+}
+
+func callMPITpvargetnum(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	c.pointer(0, "num_pvar")
+	var num_pvar int
+	if c.err != nil {
+		return c.err
+	}
+	num_pvar = len(tools.Meters())
+	if err == nil {
+		c.storeInt(0, 4, num_pvar)
+	}
+	return err
+}
+
+func callMPITpvarhandlealloc(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	session := c.int(0)
+	pvar_index := c.int(1)
+	c.pointer(3, "handle")
+	var handle int
+	c.pointer(4, "count")
+	var count int
+	if c.err != nil {
+		return c.err
+	}
+	handle, err = tools.OpenMeter(session, pvar_index)
+	count = 1
+	if err == nil {
+		c.storeInt(3, 8, handle)
+		c.storeInt(4, 4, count)
+	}
+	return err
+}
+
+func callMPITpvarhandlefree(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	session := c.int(0)
+	handle := c.intAt(1, 8, "handle")
+	if c.err != nil {
+		return c.err
+	}
+	handle, err = 0, tools.CloseMeter(session, handle)
+	if err == nil {
+		c.storeInt(1, 8, handle)
+	}
+	return err
+}
+
+func callMPITpvarread(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	session := c.int(0)
+	handle := c.int(1)
+	buf := c.addr(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = readMeter(session, handle, buf)
+	return err
+}
+
+func callMPITpvarreadreset(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	session := c.int(0)
+	handle := c.int(1)
+	buf := c.addr(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = readAndResetMeter(session, handle, buf)
+	return err
+}
+
+func callMPITpvarreset(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	session := c.int(0)
+	handle := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = tools.Reset(session, handle)
+	return err
+}
+
+func callMPITpvarsessioncreate(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	c.pointer(0, "session")
+	var session int
+	if c.err != nil {
+		return c.err
+	}
+	session = tools.OpenSession()
+	if err == nil {
+		c.storeInt(0, 8, session)
+	}
+	return err
+}
+
+func callMPITpvarsessionfree(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	session := c.intAt(0, 8, "session")
+	if c.err != nil {
+		return c.err
+	}
+	session, err = 0, tools.CloseSession(session)
+	if err == nil {
+		c.storeInt(0, 8, session)
+	}
+	return err
+}
+
+func callMPITpvarstart(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	session := c.int(0)
+	handle := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = tools.SetRunning(session, handle, true)
+	return err
+}
+
+func callMPITpvarstop(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	session := c.int(0)
+	handle := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = tools.SetRunning(session, handle, false)
+	return err
+}
+
+func callMPITpvarwrite(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	session := c.int(0)
+	handle := c.int(1)
+	buf := c.addr(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = writeMeter(session, handle, buf)
+	return err
+}
+
+func callMPITsourcegetinfo(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidIndex
+	return err
+}
+
+func callMPITsourcegetnum(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	c.pointer(0, "num_sources")
+	var num_sources int
+	if c.err != nil {
+		return c.err
+	}
+	num_sources = 0
+	if err == nil {
+		c.storeInt(0, 4, num_sources)
+	}
+	return err
+}
+
+func callMPITsourcegettimestamp(c *call) (err error) {
+	if !tools.Initialized() {
+		return tool.ErrNotInitialized
+	}
+	err = tool.ErrInvalidIndex
+	return err
+}
+
 func callMPITest(c *call) (err error) {
 	request := c.request(int32(c.intAt(0, 4, "request")), "request")
 	c.pointer(1, "flag")
@@ -3550,6 +4437,19 @@ func callMPITypegettrueextentx(c *call) (err error) {
 	return err
 }
 
+func callMPITypegetvalueindex(c *call) (err error) {
+	value_type := c.datatype(int32(c.int(0)), "value_type")
+	index_type := c.datatype(int32(c.int(1)), "index_type")
+	c.pointer(2, "pair_type")
+	var pair_type datatypeValue
+	if c.err != nil {
+		return c.err
+	}
+	pair_type = types.PairOf(value_type, index_type)
+	c.storeInt(2, 4, int(datatypeHandle(pair_type)))
+	return err
+}
+
 func callMPITypehindexed(c *call) (err error) {
 	c.length(0, "count")
 	oldtype := c.datatype(int32(c.int(3)), "oldtype")
@@ -3728,6 +4628,22 @@ func callMPIUnpack(c *call) (err error) {
 	position, err = types.Unpack(inbuf, insize, position, outbuf)
 	if err == nil {
 		c.storeInt(2, c.countWidth(), position)
+	}
+	return err
+}
+
+func callMPIUnpackexternal(c *call) (err error) {
+	datarep := c.string(0, "datarep")
+	inbuf := c.addr(1)
+	insize := c.int(2)
+	position := c.intAt(3, 8, "position")
+	outbuf := c.buffer(4, 5, 6, "outbuf", "outcount", "datatype")
+	if c.err != nil {
+		return c.err
+	}
+	position, err = types.UnpackExternal(datarep, inbuf, insize, position, outbuf)
+	if err == nil {
+		c.storeInt(3, 8, position)
 	}
 	return err
 }

@@ -15,7 +15,7 @@ var mainThread int
 
 func newProcess() *impl.Process {
 	return impl.NewProcess(impl.Config{
-		Environ: host.Environ,
+		Environ: func() []string { return tools.Environ() },
 		Connect: connect,
 		Channel: shm.New,
 		Stderr:  stderr{},

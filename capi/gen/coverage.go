@@ -14,8 +14,7 @@ gompi exports every function of MPI 5.0, the functions removed after MPI-1 and M
 ~PMPI_~ twin. A function marked † also has a large-count form, whose name ends in ~_c~.
 
 A missing function raises ~MPI_ERR_UNSUPPORTED_OPERATION~ with its name in the message. The error goes to the handler
-of its communicator argument, or else to that of ~MPI_COMM_SELF~, so by default it ends the job. The ~MPI_T_~ functions
-only return the error.
+of its communicator argument, or else to that of ~MPI_COMM_SELF~, so by default it ends the job.
 `
 
 func emitCoverage() files {

@@ -20,6 +20,7 @@ import (
 	"gompi/impl"
 	types "gompi/impl/datatype"
 	"gompi/impl/mem"
+	"gompi/impl/tool"
 	release "gompi/impl/version"
 )
 `
@@ -60,6 +61,9 @@ func glueBody(f *spec.Function) []string {
 		return fmt.Sprintf("c.addr(%d)", g.index(name[1:]))
 	})
 	var lines []string
+	if f.Tool {
+		lines = append(lines, "if !tools.Initialized() {\nreturn tool.ErrNotInitialized\n}")
+	}
 	for _, stage := range [][]string{slices.Concat(g.load, g.check), g.late} {
 		if len(stage) > 0 {
 			lines = append(append(lines, stage...), "if c.err != nil {\nreturn c.err\n}")
@@ -106,7 +110,7 @@ func (g *glue) param(i int, p spec.Param) {
 	switch {
 	case !g.mentions(p.Name):
 		describesBuffer := g.has(func(b spec.Param) bool { return b.Datatype == p.Name })
-		if isHandle(p) && !describesBuffer && !p.Unchecked {
+		if isHandle(p) && !describesBuffer && !p.Unchecked && !g.f.Tool {
 			g.load = append(g.load, g.input(i, p))
 		}
 	case p.Array:

@@ -113,9 +113,6 @@ func pointerChecks(f *spec.Function, large bool) []string {
 }
 
 func unsupportedBody(f *spec.Function, large bool) string {
-	if strings.HasPrefix(f.Name, "MPI_T_") {
-		return "return MPI_ERR_UNSUPPORTED_OPERATION; /* the tool interface has no error handlers */"
-	}
 	comm := "MPI_COMM_NULL"
 	if i := slices.IndexFunc(f.Params, func(p spec.Param) bool { return p.Kind.Name == "comm" && !p.Indirect() }); i >= 0 {
 		comm = f.Params[i].Name

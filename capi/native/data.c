@@ -2,7 +2,7 @@
 #include "mpi.h"
 
 /* Only the addresses of these matter. */
-static int unweighted, weights_empty, all_pvar_handles;
+static int unweighted, weights_empty;
 int MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE;
 MPI_F08_status MPIR_F08_MPI_STATUS_IGNORE_OBJ, MPIR_F08_MPI_STATUSES_IGNORE_OBJ[1];
 
@@ -10,7 +10,7 @@ int *const MPI_UNWEIGHTED = &unweighted;
 int *const MPI_WEIGHTS_EMPTY = &weights_empty;
 int *MPIR_C_MPI_UNWEIGHTED = &unweighted;
 int *MPIR_C_MPI_WEIGHTS_EMPTY = &weights_empty;
-struct MPIR_T_pvar_handle_s *const MPI_T_PVAR_ALL_HANDLES = (struct MPIR_T_pvar_handle_s *)&all_pvar_handles;
+struct MPIR_T_pvar_handle_s *const MPI_T_PVAR_ALL_HANDLES = (struct MPIR_T_pvar_handle_s *)-1; /* tool.AllHandles */
 MPI_F08_status *MPI_F08_STATUS_IGNORE = &MPIR_F08_MPI_STATUS_IGNORE_OBJ;
 MPI_F08_status *MPI_F08_STATUSES_IGNORE = MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
 

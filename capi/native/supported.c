@@ -30,6 +30,27 @@ int PMPIX_Comm_create_errhandler_x(MPIX_Comm_errhandler_function_x *comm_errhand
 }
 extern __typeof__(PMPIX_Comm_create_errhandler_x) MPIX_Comm_create_errhandler_x __attribute__((weak, alias("PMPIX_Comm_create_errhandler_x")));
 
+int PMPIX_Delete_error_class(int errorclass)
+{
+    const gompi_word words[] = {(gompi_word)errorclass};
+    return gompi_cross(GOMPI_CALL_MPIX_Delete_error_class, words);
+}
+extern __typeof__(PMPIX_Delete_error_class) MPIX_Delete_error_class __attribute__((weak, alias("PMPIX_Delete_error_class")));
+
+int PMPIX_Delete_error_code(int errorcode)
+{
+    const gompi_word words[] = {(gompi_word)errorcode};
+    return gompi_cross(GOMPI_CALL_MPIX_Delete_error_code, words);
+}
+extern __typeof__(PMPIX_Delete_error_code) MPIX_Delete_error_code __attribute__((weak, alias("PMPIX_Delete_error_code")));
+
+int PMPIX_Delete_error_string(int errorcode)
+{
+    const gompi_word words[] = {(gompi_word)errorcode};
+    return gompi_cross(GOMPI_CALL_MPIX_Delete_error_string, words);
+}
+extern __typeof__(PMPIX_Delete_error_string) MPIX_Delete_error_string __attribute__((weak, alias("PMPIX_Delete_error_string")));
+
 int PMPIX_GPU_query_support(int gpu_type, int *is_supported)
 {
     if (!is_supported)
@@ -72,6 +93,27 @@ int PMPIX_Session_create_errhandler_x(MPIX_Session_errhandler_function_x *comm_e
 }
 extern __typeof__(PMPIX_Session_create_errhandler_x) MPIX_Session_create_errhandler_x __attribute__((weak, alias("PMPIX_Session_create_errhandler_x")));
 
+int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set)
+{
+    const gompi_word words[] = {(gompi_word)logical_size, (gompi_word)logical_true, (gompi_word)logical_false, (gompi_word)is_set};
+    return gompi_cross(GOMPI_CALL_MPI_Abi_get_fortran_booleans, words);
+}
+extern __typeof__(PMPI_Abi_get_fortran_booleans) MPI_Abi_get_fortran_booleans __attribute__((weak, alias("PMPI_Abi_get_fortran_booleans")));
+
+int PMPI_Abi_get_fortran_info(MPI_Info *info)
+{
+    const gompi_word words[] = {(gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_Abi_get_fortran_info, words);
+}
+extern __typeof__(PMPI_Abi_get_fortran_info) MPI_Abi_get_fortran_info __attribute__((weak, alias("PMPI_Abi_get_fortran_info")));
+
+int PMPI_Abi_get_info(MPI_Info *info)
+{
+    const gompi_word words[] = {(gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_Abi_get_info, words);
+}
+extern __typeof__(PMPI_Abi_get_info) MPI_Abi_get_info __attribute__((weak, alias("PMPI_Abi_get_info")));
+
 int PMPI_Abi_get_version(int *abi_major, int *abi_minor)
 {
     if (!abi_major)
@@ -83,12 +125,47 @@ int PMPI_Abi_get_version(int *abi_major, int *abi_minor)
 }
 extern __typeof__(PMPI_Abi_get_version) MPI_Abi_get_version __attribute__((weak, alias("PMPI_Abi_get_version")));
 
+int PMPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false)
+{
+    const gompi_word words[] = {(gompi_word)logical_size, (gompi_word)logical_true, (gompi_word)logical_false};
+    return gompi_cross(GOMPI_CALL_MPI_Abi_set_fortran_booleans, words);
+}
+extern __typeof__(PMPI_Abi_set_fortran_booleans) MPI_Abi_set_fortran_booleans __attribute__((weak, alias("PMPI_Abi_set_fortran_booleans")));
+
+int PMPI_Abi_set_fortran_info(MPI_Info info)
+{
+    const gompi_word words[] = {(gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_Abi_set_fortran_info, words);
+}
+extern __typeof__(PMPI_Abi_set_fortran_info) MPI_Abi_set_fortran_info __attribute__((weak, alias("PMPI_Abi_set_fortran_info")));
+
 int PMPI_Abort(MPI_Comm comm, int errorcode)
 {
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)errorcode};
     return gompi_cross(GOMPI_CALL_MPI_Abort, words);
 }
 extern __typeof__(PMPI_Abort) MPI_Abort __attribute__((weak, alias("PMPI_Abort")));
+
+int PMPI_Add_error_class(int *errorclass)
+{
+    const gompi_word words[] = {(gompi_word)errorclass};
+    return gompi_cross(GOMPI_CALL_MPI_Add_error_class, words);
+}
+extern __typeof__(PMPI_Add_error_class) MPI_Add_error_class __attribute__((weak, alias("PMPI_Add_error_class")));
+
+int PMPI_Add_error_code(int errorclass, int *errorcode)
+{
+    const gompi_word words[] = {(gompi_word)errorclass, (gompi_word)errorcode};
+    return gompi_cross(GOMPI_CALL_MPI_Add_error_code, words);
+}
+extern __typeof__(PMPI_Add_error_code) MPI_Add_error_code __attribute__((weak, alias("PMPI_Add_error_code")));
+
+int PMPI_Add_error_string(int errorcode, const char *string)
+{
+    const gompi_word words[] = {(gompi_word)errorcode, (gompi_word)string};
+    return gompi_cross(GOMPI_CALL_MPI_Add_error_string, words);
+}
+extern __typeof__(PMPI_Add_error_string) MPI_Add_error_string __attribute__((weak, alias("PMPI_Add_error_string")));
 
 int PMPI_Address(void *location, MPI_Aint *address)
 {
@@ -1496,6 +1573,34 @@ int PMPI_Pack_c(const void *inbuf, MPI_Count incount, MPI_Datatype datatype, voi
 }
 extern __typeof__(PMPI_Pack_c) MPI_Pack_c __attribute__((weak, alias("PMPI_Pack_c")));
 
+int PMPI_Pack_external(const char *datarep, const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, MPI_Aint outsize, MPI_Aint *position)
+{
+    const gompi_word words[] = {(gompi_word)datarep, (gompi_word)inbuf, (gompi_word)incount, (gompi_word)datatype, (gompi_word)outbuf, (gompi_word)outsize, (gompi_word)position};
+    return gompi_cross(GOMPI_CALL_MPI_Pack_external, words);
+}
+extern __typeof__(PMPI_Pack_external) MPI_Pack_external __attribute__((weak, alias("PMPI_Pack_external")));
+
+int PMPI_Pack_external_c(const char *datarep, const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf, MPI_Count outsize, MPI_Count *position)
+{
+    const gompi_word words[] = {(gompi_word)datarep, (gompi_word)inbuf, (gompi_word)incount, (gompi_word)datatype, (gompi_word)outbuf, (gompi_word)outsize, (gompi_word)position};
+    return gompi_cross(GOMPI_CALL_MPI_Pack_external_c, words);
+}
+extern __typeof__(PMPI_Pack_external_c) MPI_Pack_external_c __attribute__((weak, alias("PMPI_Pack_external_c")));
+
+int PMPI_Pack_external_size(const char *datarep, int incount, MPI_Datatype datatype, MPI_Aint *size)
+{
+    const gompi_word words[] = {(gompi_word)datarep, (gompi_word)incount, (gompi_word)datatype, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Pack_external_size, words);
+}
+extern __typeof__(PMPI_Pack_external_size) MPI_Pack_external_size __attribute__((weak, alias("PMPI_Pack_external_size")));
+
+int PMPI_Pack_external_size_c(const char *datarep, MPI_Count incount, MPI_Datatype datatype, MPI_Count *size)
+{
+    const gompi_word words[] = {(gompi_word)datarep, (gompi_word)incount, (gompi_word)datatype, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Pack_external_size_c, words);
+}
+extern __typeof__(PMPI_Pack_external_size_c) MPI_Pack_external_size_c __attribute__((weak, alias("PMPI_Pack_external_size_c")));
+
 int PMPI_Pack_size(int incount, MPI_Datatype datatype, MPI_Comm comm, int *size)
 {
     const gompi_word words[] = {(gompi_word)incount, (gompi_word)datatype, (gompi_word)comm, (gompi_word)size};
@@ -1660,6 +1765,27 @@ int PMPI_Reduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count re
     return gompi_cross(GOMPI_CALL_MPI_Reduce_scatter_block_c, words);
 }
 extern __typeof__(PMPI_Reduce_scatter_block_c) MPI_Reduce_scatter_block_c __attribute__((weak, alias("PMPI_Reduce_scatter_block_c")));
+
+int PMPI_Remove_error_class(int errorclass)
+{
+    const gompi_word words[] = {(gompi_word)errorclass};
+    return gompi_cross(GOMPI_CALL_MPI_Remove_error_class, words);
+}
+extern __typeof__(PMPI_Remove_error_class) MPI_Remove_error_class __attribute__((weak, alias("PMPI_Remove_error_class")));
+
+int PMPI_Remove_error_code(int errorcode)
+{
+    const gompi_word words[] = {(gompi_word)errorcode};
+    return gompi_cross(GOMPI_CALL_MPI_Remove_error_code, words);
+}
+extern __typeof__(PMPI_Remove_error_code) MPI_Remove_error_code __attribute__((weak, alias("PMPI_Remove_error_code")));
+
+int PMPI_Remove_error_string(int errorcode)
+{
+    const gompi_word words[] = {(gompi_word)errorcode};
+    return gompi_cross(GOMPI_CALL_MPI_Remove_error_string, words);
+}
+extern __typeof__(PMPI_Remove_error_string) MPI_Remove_error_string __attribute__((weak, alias("PMPI_Remove_error_string")));
 
 MPI_Fint (PMPI_Request_c2f)(MPI_Request request)
 {
@@ -2166,6 +2292,362 @@ int PMPI_Status_set_tag(MPI_Status *status, int tag)
 }
 extern __typeof__(PMPI_Status_set_tag) MPI_Status_set_tag __attribute__((weak, alias("PMPI_Status_set_tag")));
 
+int PMPI_T_category_changed(int *update_number)
+{
+    const gompi_word words[] = {(gompi_word)update_number};
+    return gompi_cross(GOMPI_CALL_MPI_T_category_changed, words);
+}
+extern __typeof__(PMPI_T_category_changed) MPI_T_category_changed __attribute__((weak, alias("PMPI_T_category_changed")));
+
+int PMPI_T_category_get_categories(int cat_index, int len, int indices[])
+{
+    const gompi_word words[] = {(gompi_word)cat_index, (gompi_word)len, (gompi_word)indices};
+    return gompi_cross(GOMPI_CALL_MPI_T_category_get_categories, words);
+}
+extern __typeof__(PMPI_T_category_get_categories) MPI_T_category_get_categories __attribute__((weak, alias("PMPI_T_category_get_categories")));
+
+int PMPI_T_category_get_cvars(int cat_index, int len, int indices[])
+{
+    const gompi_word words[] = {(gompi_word)cat_index, (gompi_word)len, (gompi_word)indices};
+    return gompi_cross(GOMPI_CALL_MPI_T_category_get_cvars, words);
+}
+extern __typeof__(PMPI_T_category_get_cvars) MPI_T_category_get_cvars __attribute__((weak, alias("PMPI_T_category_get_cvars")));
+
+int PMPI_T_category_get_events(int cat_index, int len, int indices[])
+{
+    const gompi_word words[] = {(gompi_word)cat_index, (gompi_word)len, (gompi_word)indices};
+    return gompi_cross(GOMPI_CALL_MPI_T_category_get_events, words);
+}
+extern __typeof__(PMPI_T_category_get_events) MPI_T_category_get_events __attribute__((weak, alias("PMPI_T_category_get_events")));
+
+int PMPI_T_category_get_index(const char *name, int *cat_index)
+{
+    const gompi_word words[] = {(gompi_word)name, (gompi_word)cat_index};
+    return gompi_cross(GOMPI_CALL_MPI_T_category_get_index, words);
+}
+extern __typeof__(PMPI_T_category_get_index) MPI_T_category_get_index __attribute__((weak, alias("PMPI_T_category_get_index")));
+
+int PMPI_T_category_get_info(int cat_index, char *name, int *name_len, char *desc, int *desc_len, int *num_cvars, int *num_pvars, int *num_categories)
+{
+    const gompi_word words[] = {(gompi_word)cat_index, (gompi_word)name, (gompi_word)name_len, (gompi_word)desc, (gompi_word)desc_len, (gompi_word)num_cvars, (gompi_word)num_pvars, (gompi_word)num_categories};
+    return gompi_cross(GOMPI_CALL_MPI_T_category_get_info, words);
+}
+extern __typeof__(PMPI_T_category_get_info) MPI_T_category_get_info __attribute__((weak, alias("PMPI_T_category_get_info")));
+
+int PMPI_T_category_get_num(int *num_cat)
+{
+    const gompi_word words[] = {(gompi_word)num_cat};
+    return gompi_cross(GOMPI_CALL_MPI_T_category_get_num, words);
+}
+extern __typeof__(PMPI_T_category_get_num) MPI_T_category_get_num __attribute__((weak, alias("PMPI_T_category_get_num")));
+
+int PMPI_T_category_get_num_events(int cat_index, int *num_events)
+{
+    const gompi_word words[] = {(gompi_word)cat_index, (gompi_word)num_events};
+    return gompi_cross(GOMPI_CALL_MPI_T_category_get_num_events, words);
+}
+extern __typeof__(PMPI_T_category_get_num_events) MPI_T_category_get_num_events __attribute__((weak, alias("PMPI_T_category_get_num_events")));
+
+int PMPI_T_category_get_pvars(int cat_index, int len, int indices[])
+{
+    const gompi_word words[] = {(gompi_word)cat_index, (gompi_word)len, (gompi_word)indices};
+    return gompi_cross(GOMPI_CALL_MPI_T_category_get_pvars, words);
+}
+extern __typeof__(PMPI_T_category_get_pvars) MPI_T_category_get_pvars __attribute__((weak, alias("PMPI_T_category_get_pvars")));
+
+int PMPI_T_cvar_get_index(const char *name, int *cvar_index)
+{
+    const gompi_word words[] = {(gompi_word)name, (gompi_word)cvar_index};
+    return gompi_cross(GOMPI_CALL_MPI_T_cvar_get_index, words);
+}
+extern __typeof__(PMPI_T_cvar_get_index) MPI_T_cvar_get_index __attribute__((weak, alias("PMPI_T_cvar_get_index")));
+
+int PMPI_T_cvar_get_info(int cvar_index, char *name, int *name_len, int *verbosity, MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *scope)
+{
+    const gompi_word words[] = {(gompi_word)cvar_index, (gompi_word)name, (gompi_word)name_len, (gompi_word)verbosity, (gompi_word)datatype, (gompi_word)enumtype, (gompi_word)desc, (gompi_word)desc_len, (gompi_word)bind, (gompi_word)scope};
+    return gompi_cross(GOMPI_CALL_MPI_T_cvar_get_info, words);
+}
+extern __typeof__(PMPI_T_cvar_get_info) MPI_T_cvar_get_info __attribute__((weak, alias("PMPI_T_cvar_get_info")));
+
+int PMPI_T_cvar_get_num(int *num_cvar)
+{
+    const gompi_word words[] = {(gompi_word)num_cvar};
+    return gompi_cross(GOMPI_CALL_MPI_T_cvar_get_num, words);
+}
+extern __typeof__(PMPI_T_cvar_get_num) MPI_T_cvar_get_num __attribute__((weak, alias("PMPI_T_cvar_get_num")));
+
+int PMPI_T_cvar_handle_alloc(int cvar_index, void *obj_handle, MPI_T_cvar_handle *handle, int *count)
+{
+    const gompi_word words[] = {(gompi_word)cvar_index, (gompi_word)obj_handle, (gompi_word)handle, (gompi_word)count};
+    return gompi_cross(GOMPI_CALL_MPI_T_cvar_handle_alloc, words);
+}
+extern __typeof__(PMPI_T_cvar_handle_alloc) MPI_T_cvar_handle_alloc __attribute__((weak, alias("PMPI_T_cvar_handle_alloc")));
+
+int PMPI_T_cvar_handle_free(MPI_T_cvar_handle *handle)
+{
+    const gompi_word words[] = {(gompi_word)handle};
+    return gompi_cross(GOMPI_CALL_MPI_T_cvar_handle_free, words);
+}
+extern __typeof__(PMPI_T_cvar_handle_free) MPI_T_cvar_handle_free __attribute__((weak, alias("PMPI_T_cvar_handle_free")));
+
+int PMPI_T_cvar_read(MPI_T_cvar_handle handle, void *buf)
+{
+    const gompi_word words[] = {(gompi_word)handle, (gompi_word)buf};
+    return gompi_cross(GOMPI_CALL_MPI_T_cvar_read, words);
+}
+extern __typeof__(PMPI_T_cvar_read) MPI_T_cvar_read __attribute__((weak, alias("PMPI_T_cvar_read")));
+
+int PMPI_T_cvar_write(MPI_T_cvar_handle handle, const void *buf)
+{
+    const gompi_word words[] = {(gompi_word)handle, (gompi_word)buf};
+    return gompi_cross(GOMPI_CALL_MPI_T_cvar_write, words);
+}
+extern __typeof__(PMPI_T_cvar_write) MPI_T_cvar_write __attribute__((weak, alias("PMPI_T_cvar_write")));
+
+int PMPI_T_enum_get_info(MPI_T_enum enumtype, int *num, char *name, int *name_len)
+{
+    const gompi_word words[] = {(gompi_word)enumtype, (gompi_word)num, (gompi_word)name, (gompi_word)name_len};
+    return gompi_cross(GOMPI_CALL_MPI_T_enum_get_info, words);
+}
+extern __typeof__(PMPI_T_enum_get_info) MPI_T_enum_get_info __attribute__((weak, alias("PMPI_T_enum_get_info")));
+
+int PMPI_T_enum_get_item(MPI_T_enum enumtype, int index, int *value, char *name, int *name_len)
+{
+    const gompi_word words[] = {(gompi_word)enumtype, (gompi_word)index, (gompi_word)value, (gompi_word)name, (gompi_word)name_len};
+    return gompi_cross(GOMPI_CALL_MPI_T_enum_get_item, words);
+}
+extern __typeof__(PMPI_T_enum_get_item) MPI_T_enum_get_item __attribute__((weak, alias("PMPI_T_enum_get_item")));
+
+int PMPI_T_event_callback_get_info(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety, MPI_Info *info_used)
+{
+    const gompi_word words[] = {(gompi_word)event_registration, (gompi_word)cb_safety, (gompi_word)info_used};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_callback_get_info, words);
+}
+extern __typeof__(PMPI_T_event_callback_get_info) MPI_T_event_callback_get_info __attribute__((weak, alias("PMPI_T_event_callback_get_info")));
+
+int PMPI_T_event_callback_set_info(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety, MPI_Info info)
+{
+    const gompi_word words[] = {(gompi_word)event_registration, (gompi_word)cb_safety, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_callback_set_info, words);
+}
+extern __typeof__(PMPI_T_event_callback_set_info) MPI_T_event_callback_set_info __attribute__((weak, alias("PMPI_T_event_callback_set_info")));
+
+int PMPI_T_event_copy(MPI_T_event_instance event_instance, void *buffer)
+{
+    const gompi_word words[] = {(gompi_word)event_instance, (gompi_word)buffer};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_copy, words);
+}
+extern __typeof__(PMPI_T_event_copy) MPI_T_event_copy __attribute__((weak, alias("PMPI_T_event_copy")));
+
+int PMPI_T_event_get_index(const char *name, int *event_index)
+{
+    const gompi_word words[] = {(gompi_word)name, (gompi_word)event_index};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_get_index, words);
+}
+extern __typeof__(PMPI_T_event_get_index) MPI_T_event_get_index __attribute__((weak, alias("PMPI_T_event_get_index")));
+
+int PMPI_T_event_get_info(int event_index, char *name, int *name_len, int *verbosity, MPI_Datatype array_of_datatypes[], MPI_Aint array_of_displacements[], int *num_elements, MPI_T_enum *enumtype, MPI_Info *info, char *desc, int *desc_len, int *bind)
+{
+    const gompi_word words[] = {(gompi_word)event_index, (gompi_word)name, (gompi_word)name_len, (gompi_word)verbosity, (gompi_word)array_of_datatypes, (gompi_word)array_of_displacements, (gompi_word)num_elements, (gompi_word)enumtype, (gompi_word)info, (gompi_word)desc, (gompi_word)desc_len, (gompi_word)bind};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_get_info, words);
+}
+extern __typeof__(PMPI_T_event_get_info) MPI_T_event_get_info __attribute__((weak, alias("PMPI_T_event_get_info")));
+
+int PMPI_T_event_get_num(int *num_events)
+{
+    const gompi_word words[] = {(gompi_word)num_events};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_get_num, words);
+}
+extern __typeof__(PMPI_T_event_get_num) MPI_T_event_get_num __attribute__((weak, alias("PMPI_T_event_get_num")));
+
+int PMPI_T_event_get_source(MPI_T_event_instance event_instance, int *source_index)
+{
+    const gompi_word words[] = {(gompi_word)event_instance, (gompi_word)source_index};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_get_source, words);
+}
+extern __typeof__(PMPI_T_event_get_source) MPI_T_event_get_source __attribute__((weak, alias("PMPI_T_event_get_source")));
+
+int PMPI_T_event_get_timestamp(MPI_T_event_instance event_instance, MPI_Count *event_timestamp)
+{
+    const gompi_word words[] = {(gompi_word)event_instance, (gompi_word)event_timestamp};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_get_timestamp, words);
+}
+extern __typeof__(PMPI_T_event_get_timestamp) MPI_T_event_get_timestamp __attribute__((weak, alias("PMPI_T_event_get_timestamp")));
+
+int PMPI_T_event_handle_alloc(int event_index, void *obj_handle, MPI_Info info, MPI_T_event_registration *event_registration)
+{
+    const gompi_word words[] = {(gompi_word)event_index, (gompi_word)obj_handle, (gompi_word)info, (gompi_word)event_registration};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_handle_alloc, words);
+}
+extern __typeof__(PMPI_T_event_handle_alloc) MPI_T_event_handle_alloc __attribute__((weak, alias("PMPI_T_event_handle_alloc")));
+
+int PMPI_T_event_handle_free(MPI_T_event_registration event_registration, void *user_data, MPI_T_event_free_cb_function *free_cb_function)
+{
+    const gompi_word words[] = {(gompi_word)event_registration, (gompi_word)user_data, (gompi_word)free_cb_function};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_handle_free, words);
+}
+extern __typeof__(PMPI_T_event_handle_free) MPI_T_event_handle_free __attribute__((weak, alias("PMPI_T_event_handle_free")));
+
+int PMPI_T_event_handle_get_info(MPI_T_event_registration event_registration, MPI_Info *info_used)
+{
+    const gompi_word words[] = {(gompi_word)event_registration, (gompi_word)info_used};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_handle_get_info, words);
+}
+extern __typeof__(PMPI_T_event_handle_get_info) MPI_T_event_handle_get_info __attribute__((weak, alias("PMPI_T_event_handle_get_info")));
+
+int PMPI_T_event_handle_set_info(MPI_T_event_registration event_registration, MPI_Info info)
+{
+    const gompi_word words[] = {(gompi_word)event_registration, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_handle_set_info, words);
+}
+extern __typeof__(PMPI_T_event_handle_set_info) MPI_T_event_handle_set_info __attribute__((weak, alias("PMPI_T_event_handle_set_info")));
+
+int PMPI_T_event_read(MPI_T_event_instance event_instance, int element_index, void *buffer)
+{
+    const gompi_word words[] = {(gompi_word)event_instance, (gompi_word)element_index, (gompi_word)buffer};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_read, words);
+}
+extern __typeof__(PMPI_T_event_read) MPI_T_event_read __attribute__((weak, alias("PMPI_T_event_read")));
+
+int PMPI_T_event_register_callback(MPI_T_event_registration event_registration, MPI_T_cb_safety cb_safety, MPI_Info info, void *user_data, MPI_T_event_cb_function *event_cb_function)
+{
+    const gompi_word words[] = {(gompi_word)event_registration, (gompi_word)cb_safety, (gompi_word)info, (gompi_word)user_data, (gompi_word)event_cb_function};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_register_callback, words);
+}
+extern __typeof__(PMPI_T_event_register_callback) MPI_T_event_register_callback __attribute__((weak, alias("PMPI_T_event_register_callback")));
+
+int PMPI_T_event_set_dropped_handler(MPI_T_event_registration event_registration, MPI_T_event_dropped_cb_function *dropped_cb_function)
+{
+    const gompi_word words[] = {(gompi_word)event_registration, (gompi_word)dropped_cb_function};
+    return gompi_cross(GOMPI_CALL_MPI_T_event_set_dropped_handler, words);
+}
+extern __typeof__(PMPI_T_event_set_dropped_handler) MPI_T_event_set_dropped_handler __attribute__((weak, alias("PMPI_T_event_set_dropped_handler")));
+
+int PMPI_T_finalize(void)
+{
+    return gompi_cross(GOMPI_CALL_MPI_T_finalize, 0);
+}
+extern __typeof__(PMPI_T_finalize) MPI_T_finalize __attribute__((weak, alias("PMPI_T_finalize")));
+
+int PMPI_T_init_thread(int required, int *provided)
+{
+    const gompi_word words[] = {(gompi_word)required, (gompi_word)provided};
+    return gompi_cross(GOMPI_CALL_MPI_T_init_thread, words);
+}
+extern __typeof__(PMPI_T_init_thread) MPI_T_init_thread __attribute__((weak, alias("PMPI_T_init_thread")));
+
+int PMPI_T_pvar_get_index(const char *name, int var_class, int *pvar_index)
+{
+    const gompi_word words[] = {(gompi_word)name, (gompi_word)var_class, (gompi_word)pvar_index};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_get_index, words);
+}
+extern __typeof__(PMPI_T_pvar_get_index) MPI_T_pvar_get_index __attribute__((weak, alias("PMPI_T_pvar_get_index")));
+
+int PMPI_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosity, int *var_class, MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind, int *readonly, int *continuous, int *atomic)
+{
+    const gompi_word words[] = {(gompi_word)pvar_index, (gompi_word)name, (gompi_word)name_len, (gompi_word)verbosity, (gompi_word)var_class, (gompi_word)datatype, (gompi_word)enumtype, (gompi_word)desc, (gompi_word)desc_len, (gompi_word)bind, (gompi_word)readonly, (gompi_word)continuous, (gompi_word)atomic};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_get_info, words);
+}
+extern __typeof__(PMPI_T_pvar_get_info) MPI_T_pvar_get_info __attribute__((weak, alias("PMPI_T_pvar_get_info")));
+
+int PMPI_T_pvar_get_num(int *num_pvar)
+{
+    const gompi_word words[] = {(gompi_word)num_pvar};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_get_num, words);
+}
+extern __typeof__(PMPI_T_pvar_get_num) MPI_T_pvar_get_num __attribute__((weak, alias("PMPI_T_pvar_get_num")));
+
+int PMPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *obj_handle, MPI_T_pvar_handle *handle, int *count)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)pvar_index, (gompi_word)obj_handle, (gompi_word)handle, (gompi_word)count};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_handle_alloc, words);
+}
+extern __typeof__(PMPI_T_pvar_handle_alloc) MPI_T_pvar_handle_alloc __attribute__((weak, alias("PMPI_T_pvar_handle_alloc")));
+
+int PMPI_T_pvar_handle_free(MPI_T_pvar_session session, MPI_T_pvar_handle *handle)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)handle};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_handle_free, words);
+}
+extern __typeof__(PMPI_T_pvar_handle_free) MPI_T_pvar_handle_free __attribute__((weak, alias("PMPI_T_pvar_handle_free")));
+
+int PMPI_T_pvar_read(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)handle, (gompi_word)buf};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_read, words);
+}
+extern __typeof__(PMPI_T_pvar_read) MPI_T_pvar_read __attribute__((weak, alias("PMPI_T_pvar_read")));
+
+int PMPI_T_pvar_readreset(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)handle, (gompi_word)buf};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_readreset, words);
+}
+extern __typeof__(PMPI_T_pvar_readreset) MPI_T_pvar_readreset __attribute__((weak, alias("PMPI_T_pvar_readreset")));
+
+int PMPI_T_pvar_reset(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)handle};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_reset, words);
+}
+extern __typeof__(PMPI_T_pvar_reset) MPI_T_pvar_reset __attribute__((weak, alias("PMPI_T_pvar_reset")));
+
+int PMPI_T_pvar_session_create(MPI_T_pvar_session *session)
+{
+    const gompi_word words[] = {(gompi_word)session};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_session_create, words);
+}
+extern __typeof__(PMPI_T_pvar_session_create) MPI_T_pvar_session_create __attribute__((weak, alias("PMPI_T_pvar_session_create")));
+
+int PMPI_T_pvar_session_free(MPI_T_pvar_session *session)
+{
+    const gompi_word words[] = {(gompi_word)session};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_session_free, words);
+}
+extern __typeof__(PMPI_T_pvar_session_free) MPI_T_pvar_session_free __attribute__((weak, alias("PMPI_T_pvar_session_free")));
+
+int PMPI_T_pvar_start(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)handle};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_start, words);
+}
+extern __typeof__(PMPI_T_pvar_start) MPI_T_pvar_start __attribute__((weak, alias("PMPI_T_pvar_start")));
+
+int PMPI_T_pvar_stop(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)handle};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_stop, words);
+}
+extern __typeof__(PMPI_T_pvar_stop) MPI_T_pvar_stop __attribute__((weak, alias("PMPI_T_pvar_stop")));
+
+int PMPI_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle, const void *buf)
+{
+    const gompi_word words[] = {(gompi_word)session, (gompi_word)handle, (gompi_word)buf};
+    return gompi_cross(GOMPI_CALL_MPI_T_pvar_write, words);
+}
+extern __typeof__(PMPI_T_pvar_write) MPI_T_pvar_write __attribute__((weak, alias("PMPI_T_pvar_write")));
+
+int PMPI_T_source_get_info(int source_index, char *name, int *name_len, char *desc, int *desc_len, MPI_T_source_order *ordering, MPI_Count *ticks_per_second, MPI_Count *max_ticks, MPI_Info *info)
+{
+    const gompi_word words[] = {(gompi_word)source_index, (gompi_word)name, (gompi_word)name_len, (gompi_word)desc, (gompi_word)desc_len, (gompi_word)ordering, (gompi_word)ticks_per_second, (gompi_word)max_ticks, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_T_source_get_info, words);
+}
+extern __typeof__(PMPI_T_source_get_info) MPI_T_source_get_info __attribute__((weak, alias("PMPI_T_source_get_info")));
+
+int PMPI_T_source_get_num(int *num_sources)
+{
+    const gompi_word words[] = {(gompi_word)num_sources};
+    return gompi_cross(GOMPI_CALL_MPI_T_source_get_num, words);
+}
+extern __typeof__(PMPI_T_source_get_num) MPI_T_source_get_num __attribute__((weak, alias("PMPI_T_source_get_num")));
+
+int PMPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp)
+{
+    const gompi_word words[] = {(gompi_word)source_index, (gompi_word)timestamp};
+    return gompi_cross(GOMPI_CALL_MPI_T_source_get_timestamp, words);
+}
+extern __typeof__(PMPI_T_source_get_timestamp) MPI_T_source_get_timestamp __attribute__((weak, alias("PMPI_T_source_get_timestamp")));
+
 int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
     if (gompi_lane_test(request, flag, status))
@@ -2508,6 +2990,13 @@ int PMPI_Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count *true_lb, MPI_C
 }
 extern __typeof__(PMPI_Type_get_true_extent_x) MPI_Type_get_true_extent_x __attribute__((weak, alias("PMPI_Type_get_true_extent_x")));
 
+int PMPI_Type_get_value_index(MPI_Datatype value_type, MPI_Datatype index_type, MPI_Datatype *pair_type)
+{
+    const gompi_word words[] = {(gompi_word)value_type, (gompi_word)index_type, (gompi_word)pair_type};
+    return gompi_cross(GOMPI_CALL_MPI_Type_get_value_index, words);
+}
+extern __typeof__(PMPI_Type_get_value_index) MPI_Type_get_value_index __attribute__((weak, alias("PMPI_Type_get_value_index")));
+
 int PMPI_Type_hindexed(int count, int array_of_blocklengths[], MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     const gompi_word words[] = {(gompi_word)count, (gompi_word)array_of_blocklengths, (gompi_word)array_of_displacements, (gompi_word)oldtype, (gompi_word)newtype};
@@ -2632,6 +3121,20 @@ int PMPI_Unpack_c(const void *inbuf, MPI_Count insize, MPI_Count *position, void
     return gompi_cross(GOMPI_CALL_MPI_Unpack_c, words);
 }
 extern __typeof__(PMPI_Unpack_c) MPI_Unpack_c __attribute__((weak, alias("PMPI_Unpack_c")));
+
+int PMPI_Unpack_external(const char *datarep, const void *inbuf, MPI_Aint insize, MPI_Aint *position, void *outbuf, int outcount, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)datarep, (gompi_word)inbuf, (gompi_word)insize, (gompi_word)position, (gompi_word)outbuf, (gompi_word)outcount, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_Unpack_external, words);
+}
+extern __typeof__(PMPI_Unpack_external) MPI_Unpack_external __attribute__((weak, alias("PMPI_Unpack_external")));
+
+int PMPI_Unpack_external_c(const char *datarep, const void *inbuf, MPI_Count insize, MPI_Count *position, void *outbuf, MPI_Count outcount, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)datarep, (gompi_word)inbuf, (gompi_word)insize, (gompi_word)position, (gompi_word)outbuf, (gompi_word)outcount, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_Unpack_external_c, words);
+}
+extern __typeof__(PMPI_Unpack_external_c) MPI_Unpack_external_c __attribute__((weak, alias("PMPI_Unpack_external_c")));
 
 int PMPI_Wait(MPI_Request *request, MPI_Status *status)
 {

@@ -18,6 +18,7 @@ type Function struct {
 	ReportedAs string // the name in error messages
 
 	Supported  bool // it has a Go or a C body
+	Tool       bool // it needs MPI_T_init_thread instead of MPI_Init
 	HasC       bool
 	HasFortran bool
 	HasLarge   bool // it has a large-count twin, Name + "_c"

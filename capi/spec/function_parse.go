@@ -121,6 +121,8 @@ func (f *Function) parseSignature(line string, kinds map[string]*Kind) error {
 			f.Removed = true
 		case "anytime":
 			f.AnyTime = true
+		case "tool":
+			f.AnyTime, f.Tool = true, true
 		case "collective":
 			f.Collective = true
 		default:

@@ -22,6 +22,7 @@ type builder struct {
 	checked
 	bounds, data   interval
 	size, elements int
+	externalSize   int
 	align          int
 	members        []member
 	layout         sequence
@@ -48,6 +49,7 @@ func (b *builder) add(disp, count, stride, blocklength int, old *Type) {
 		return
 	}
 	b.elements += n * old.elements
+	b.externalSize += n * old.externalSize
 	if last := len(b.members) - 1; last >= 0 && b.members[last].of == old {
 		b.members[last].count += n
 	} else {
@@ -72,7 +74,7 @@ func (b *builder) resize(lb, extent int) {
 
 func (b *builder) finish(r recipe) (*Type, error) {
 	t := &Type{
-		size: b.size, elements: b.elements, members: b.members, align: b.align, recipe: r,
+		size: b.size, externalSize: b.externalSize, elements: b.elements, members: b.members, align: b.align, recipe: r,
 		lb: b.bounds.lo, extent: b.sub(b.bounds.hi, b.bounds.lo), trueLB: b.data.lo, trueUB: b.data.hi,
 	}
 	b.sub(b.data.hi, b.data.lo) // the true extent must fit too

@@ -13,7 +13,7 @@ func PackSize(incount int, t *Type) (int, error) { return packedSize("incount", 
 func Pack(in Buffer, outbuf mem.Addr, outsize, position int) (int, error) {
 	n, err := packedSize("incount", in.Count, in.Type)
 	if err == nil {
-		err = checkRoom("outsize", outsize, position, n)
+		err = checkRoom("out", outbuf, outsize, position, n)
 	}
 	if err != nil {
 		return position, err
@@ -27,7 +27,7 @@ func Pack(in Buffer, outbuf mem.Addr, outsize, position int) (int, error) {
 func Unpack(inbuf mem.Addr, insize, position int, out Buffer) (int, error) {
 	n, err := packedSize("outcount", out.Count, out.Type)
 	if err == nil {
-		err = checkRoom("insize", insize, position, n)
+		err = checkRoom("in", inbuf, insize, position, n)
 	}
 	if err != nil {
 		return position, err
@@ -49,14 +49,17 @@ func packedSize(argument string, count int, t *Type) (int, error) {
 	return n, nil
 }
 
-func checkRoom(argument string, size, position, n int) error {
+// checkRoom checks the packed side of a call, whose arguments' names start with side.
+func checkRoom(side string, buf mem.Addr, size, position, n int) error {
 	switch {
+	case buf == 0 && n > 0:
+		return errs.Invalid(errs.Arg, side+"buf", "NULL", "must be a valid address")
 	case size < 0:
-		return negative(errs.Count, argument, size)
+		return negative(errs.Count, side+"size", size)
 	case position < 0 || position > size:
-		return errs.Invalid(errs.Arg, "position", position, "must be from 0 to %s, which is %d", argument, size)
+		return errs.Invalid(errs.Arg, "position", position, "must be from 0 to %s, which is %d", side+"size", size)
 	case n > size-position:
-		return errs.Invalid(errs.Arg, argument, size,
+		return errs.Invalid(errs.Arg, side+"size", size,
 			"the data takes %d bytes, but only %d follow position %d", n, size-position, position)
 	}
 	return nil

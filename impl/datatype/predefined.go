@@ -9,8 +9,8 @@ var (
 	UnsignedShort      = scalar("MPI_UNSIGNED_SHORT", 2, FormatUint16, FamilyCInteger)
 	Int                = scalar("MPI_INT", 4, FormatInt32, FamilyCInteger)
 	Unsigned           = scalar("MPI_UNSIGNED", 4, FormatUint32, FamilyCInteger)
-	Long               = scalar("MPI_LONG", 8, FormatInt64, FamilyCInteger)
-	UnsignedLong       = scalar("MPI_UNSIGNED_LONG", 8, FormatUint64, FamilyCInteger)
+	Long               = scalar("MPI_LONG", 8, FormatInt64, FamilyCInteger).narrowedTo(4)
+	UnsignedLong       = scalar("MPI_UNSIGNED_LONG", 8, FormatUint64, FamilyCInteger).narrowedTo(4)
 	LongLong           = scalar("MPI_LONG_LONG_INT", 8, FormatInt64, FamilyCInteger)
 	UnsignedLongLong   = scalar("MPI_UNSIGNED_LONG_LONG", 8, FormatUint64, FamilyCInteger)
 	Int8               = scalar("MPI_INT8_T", 1, FormatInt8, FamilyCInteger)
@@ -26,7 +26,7 @@ var (
 	LongDouble         = scalar("MPI_LONG_DOUBLE", 16, FormatExtended, FamilyFloat)
 	CFloat16           = scalar("MPIX_C_FLOAT16", 2, FormatFloat16, FamilyFloat)
 	Bfloat16           = scalar("MPIX_BFLOAT16", 2, FormatBfloat16, FamilyFloat)
-	Wchar              = scalar("MPI_WCHAR", 4, FormatNone, 0)
+	Wchar              = scalar("MPI_WCHAR", 4, FormatNone, 0).narrowedTo(2)
 	CBool              = scalar("MPI_C_BOOL", 1, FormatInt8, FamilyLogical)
 	CFloatComplex      = scalar("MPI_C_COMPLEX", 8, FormatComplexFloat32, FamilyComplex)
 	CDoubleComplex     = scalar("MPI_C_DOUBLE_COMPLEX", 16, FormatComplexFloat64, FamilyComplex)
@@ -111,7 +111,7 @@ func Predefined() []*Type {
 func scalar(name string, size int, format Format, family Family) *Type {
 	t := &Type{
 		name: name, committed: true, predefined: true, format: format, family: family,
-		size: size, extent: size, trueUB: size, align: size,
+		size: size, externalSize: size, extent: size, trueUB: size, align: size,
 		recipe: recipe{combiner: CombinerNamed},
 	}
 	if family == FamilyComplex {
@@ -124,13 +124,31 @@ func scalar(name string, size int, format Format, family Family) *Type {
 	return t
 }
 
+// narrowedTo sets the size of a scalar that is smaller in external32.
+func (t *Type) narrowedTo(size int) *Type {
+	t.externalSize = size
+	return t
+}
+
+// PairOf is MPI_Type_get_value_index. It returns nil unless a named pair has
+// that value and that integer index.
+func PairOf(value, index *Type) *Type {
+	for _, t := range []*Type{FloatInt, DoubleInt, LongInt, ShortInt, LongDoubleInt, TwoInt, TwoInteger} {
+		if t.members[0].of == value && t.members[1].of == index {
+			return t
+		}
+	}
+	return nil
+}
+
 // pair lays a value and an index out as a C struct would.
 func pair(name string, value, index *Type, format Format) *Type {
 	indexAt := max(value.size, index.size)
 	t := &Type{
 		name: name, committed: true, predefined: true, format: format, family: FamilyPair,
 		size: value.size + index.size, extent: 2 * indexAt, trueUB: indexAt + index.size, align: indexAt,
-		elements: 2, members: []member{{1, value}, {1, index}},
+		externalSize: value.externalSize + index.externalSize,
+		elements:     2, members: []member{{1, value}, {1, index}},
 		recipe: recipe{combiner: CombinerNamed},
 	}
 	t.basic = t

@@ -19,6 +19,7 @@ type Type struct {
 	family     Family
 
 	size           int
+	externalSize   int // in external32
 	lb, extent     int
 	trueLB, trueUB int
 	align          int

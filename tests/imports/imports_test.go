@@ -29,7 +29,7 @@ var rows = [][]string{
 		"impl/ib", "impl/ib/ibverbs", "impl/ib/soft", "impl/op",
 	},
 	3: {"impl/ch3"},
-	4: {"impl/coll", "impl/rma", "impl/mpiio", "impl/protocol/msglog", "impl/protocol/ckpt", "launch", "dropin"},
+	4: {"impl/coll", "impl/tool", "impl/rma", "impl/mpiio", "impl/protocol/msglog", "impl/protocol/ckpt", "launch", "dropin"},
 	5: {"impl"},
 	6: {"capi/...", "cmd/...", "impl/mpitest"},
 	7: {"tests/...", "bench/..."},
