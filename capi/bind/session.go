@@ -66,10 +66,6 @@ func sessionInit(info *impl.Info, h *errhandler) (*impl.Session, error) {
 	if mainThread == 0 {
 		started()
 	}
-	if !watchingExit && host.WatchExit != nil {
-		watchingExit = true
-		host.WatchExit()
-	}
 	openLane()
 	return s, nil
 }
@@ -100,6 +96,11 @@ func closeIfIdle() error {
 	fastLane.Close()
 	if exiting {
 		return proc.Exit()
+	}
+	// A hook that is added while the process exits still runs.
+	if proc.Device() != nil && !watchingExit && host.WatchExit != nil {
+		watchingExit = true
+		host.WatchExit()
 	}
 	return nil
 }

@@ -92,6 +92,8 @@ func flags() []flag {
 			}},
 		{"-usize", "N|SYSTEM|INFINITE", "set MPI_UNIVERSE_SIZE",
 			func(r *request, v []string) error { return r.setUniverse(v[0]) }},
+		{"-initial-errhandler", "HANDLER", "start with mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return",
+			func(r *request, v []string) error { return r.global.assign([]string{"GOMPI_INITIAL_ERRHANDLER", v[0]}) }},
 		{"-disable-auto-cleanup", "", "let the other ranks run on when one fails",
 			always(func(r *request, _ []string) { r.KeepSurvivors = true })},
 		{"--no-drop-in", "", "let binaries built against MPICH load MPICH",
