@@ -110,6 +110,7 @@ func (p *Process) offerToClose(keep bool) error {
 	if keep || kept && meetErr == nil {
 		return meetErr
 	}
+	p.pastTraffic = p.Counters()
 	deviceErr := p.dev.Shut()
 	p.dev, p.p2p, p.contexts = nil, p2pState{}, contextTable{minted: p.contexts.minted}
 	p.life.left = *p.launcher.Swap(nil)
