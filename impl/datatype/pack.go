@@ -52,8 +52,6 @@ func packedSize(argument string, count int, t *Type) (int, error) {
 // checkRoom checks the packed side of a call, whose arguments' names start with side.
 func checkRoom(side string, buf mem.Addr, size, position, n int) error {
 	switch {
-	case buf == 0 && n > 0:
-		return errs.Invalid(errs.Arg, side+"buf", "NULL", "must be a valid address")
 	case size < 0:
 		return negative(errs.Count, side+"size", size)
 	case position < 0 || position > size:
@@ -61,6 +59,8 @@ func checkRoom(side string, buf mem.Addr, size, position, n int) error {
 	case n > size-position:
 		return errs.Invalid(errs.Arg, side+"size", size,
 			"the data takes %d bytes, but only %d follow position %d", n, size-position, position)
+	case buf == 0 && n > 0:
+		return errs.Invalid(errs.Arg, side+"buf", "NULL", "must be a valid address")
 	}
 	return nil
 }
