@@ -7,6 +7,9 @@ package main
 /*
 #include <stdio.h>
 extern char **environ;
+extern int *const MPI_UNWEIGHTED, *const MPI_WEIGHTS_EMPTY;
+static void *unweighted(void) { return MPI_UNWEIGHTED; }
+static void *weights_empty(void) { return MPI_WEIGHTS_EMPTY; }
 static char **current_environ(void) { return environ; }
 static void unbuffer_stdout(void) { fflush(stdout); setvbuf(stdout, NULL, _IONBF, 0); }
 */
@@ -16,11 +19,14 @@ import (
 	"unsafe"
 
 	"gompi/capi/bind"
+	"gompi/impl/mem"
 )
 
 func init() {
 	bind.Start(bind.Host{
 		Lane:           laneState(),
+		Unweighted:     mem.Addr(uintptr(C.unweighted())),
+		WeightsEmpty:   mem.Addr(uintptr(C.weights_empty())),
 		CallUser:       callUser,
 		Environ:        environ,
 		Joined:         joined,

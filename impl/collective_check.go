@@ -12,8 +12,9 @@ import (
 
 // collectiveCheck keeps the first fault in the arguments of a collective call.
 type collectiveCheck struct {
-	comm *Comm
-	err  error
+	comm   *Comm // nil where arrays refer to neighbours instead
+	degree int   // how many of those
+	err    error
 }
 
 // role is a rank's part in a collective. The root holds the blocks of all, or
@@ -56,7 +57,12 @@ func pluralName(name string) string {
 }
 
 // addressedSize returns the size of the group that roots and arrays refer to.
-func (k *collectiveCheck) addressedSize() int { return k.comm.ctx.Peers.Size() }
+func (k *collectiveCheck) addressedSize() int {
+	if k.comm == nil {
+		return k.degree
+	}
+	return k.comm.ctx.Peers.Size()
+}
 
 func (k *collectiveCheck) root(root int) role {
 	inter, size := k.comm.remote != nil, k.addressedSize()
@@ -103,7 +109,7 @@ func (k *collectiveCheck) address(block datatype.Buffer, base mem.Addr, name str
 	}
 	if base == InPlace {
 		k.err = errs.Invalid(errs.Buffer, name, "MPI_IN_PLACE", "pass a buffer, as MPI_IN_PLACE is only for the send buffer "+
-			"(in a scatter, the receive buffer) of a collective on an intracommunicator, at the root if there is one")
+			"(in a scatter, the receive buffer) of a collective over a whole intracommunicator, at the root if there is one")
 	} else if lb, _ := block.Type.TrueExtent(); block.Addr.Plus(lb) < nullPage {
 		k.err = errs.Invalid(errs.Buffer, name, "a null pointer",
 			"pass a buffer, or use MPI_BOTTOM with a datatype of absolute addresses")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gompi/impl/coll"
 	"gompi/impl/errs"
 	"gompi/impl/group"
 	"gompi/impl/request"
@@ -14,9 +15,10 @@ type Topology int
 
 // The results of TopoTest.
 const (
-	NoTopology    Topology = request.Undefined
-	GraphTopology Topology = 1
-	CartTopology  Topology = 2
+	NoTopology        Topology = request.Undefined
+	GraphTopology     Topology = 1
+	CartTopology      Topology = 2
+	DistGraphTopology Topology = 3
 )
 
 // TopoTest is MPI_Topo_test.
@@ -24,6 +26,8 @@ func (c *Comm) TopoTest() Topology {
 	switch {
 	case c.cart != nil:
 		return CartTopology
+	case c.graph != nil && c.graph.distributed:
+		return DistGraphTopology
 	case c.graph != nil:
 		return GraphTopology
 	}
@@ -32,8 +36,9 @@ func (c *Comm) TopoTest() Topology {
 
 // cartesian is an immutable grid, numbered in row-major order.
 type cartesian struct {
-	dims    []int
-	periods []bool
+	dims      []int
+	periods   []bool
+	neighbors coll.Neighborhood // this rank's
 }
 
 func (t *cartesian) coords(rank int) []int {
@@ -74,13 +79,18 @@ func (c *Comm) CartCreate(dims []int, periods []bool, _ bool) (*Comm, error) {
 	if err := checkPerDimension("periods", len(periods), len(dims)); err != nil {
 		return nil, err
 	}
-	return c.deriveGrid(id, c.local.Prefix(size), &cartesian{slices.Clone(dims), slices.Clone(periods[:len(dims)])})
+	return c.deriveGrid(id, c.local.Prefix(size), &cartesian{dims: slices.Clone(dims), periods: slices.Clone(periods[:len(dims)])})
 }
 
 func (c *Comm) deriveGrid(id uint64, members *group.Group, grid *cartesian) (*Comm, error) {
 	created, err := c.derive(id, members, nil)
 	if created != nil {
 		created.cart = grid
+		var ranks []int
+		for dimension := range grid.dims {
+			ranks = append(ranks, created.shifted(dimension, -1), created.shifted(dimension, 1))
+		}
+		grid.neighbors = coll.Neighborhood{Sources: ranks, Destinations: ranks, Grid: true}
 	}
 	return created, err
 }

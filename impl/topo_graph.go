@@ -5,13 +5,40 @@ import (
 	"fmt"
 	"slices"
 
+	"gompi/impl/coll"
 	"gompi/impl/errs"
 )
 
-// graph is an immutable graph: node i's neighbours end at edges[index[i]].
+// graph is an immutable graph topology.
 type graph struct {
+	neighbors coll.Neighborhood // this rank's
+	unusable  error             // why collectives cannot use those
+
+	// Unless it is distributed, node i's neighbours end at edges[index[i]].
 	index []int
 	edges []int
+
+	distributed, weighted bool
+	inWeights, outWeights []int
+}
+
+func newGraph(index, edges []int, rank int) *graph {
+	g := &graph{index: slices.Clone(index), edges: slices.Clone(edges)}
+	ranks := g.neighborsOf(rank)
+	g.neighbors = coll.Neighborhood{Sources: ranks, Destinations: ranks}
+	if len(ranks) > 0 && slices.Max(ranks) >= len(index) {
+		g.unusable = errs.New(errs.Topology, "argument comm has an edge to rank %d, which is not among its %d nodes: "+
+			"correct the edges given to MPI_Graph_create", slices.Max(ranks), len(index))
+	}
+	return g
+}
+
+func (g *graph) neighborsOf(rank int) []int {
+	start := 0
+	if rank > 0 {
+		start = g.index[rank-1]
+	}
+	return g.edges[start:g.index[rank]]
 }
 
 // GraphCreate is MPI_Graph_create. Ranks keep their order, which reorder
@@ -27,7 +54,7 @@ func (c *Comm) GraphCreate(index, edges []int, _ bool) (*Comm, error) {
 	}
 	created, err := c.derive(id, c.local.Prefix(len(index)), nil)
 	if created != nil {
-		created.graph = &graph{slices.Clone(index), slices.Clone(edges[:nedges])}
+		created.graph = newGraph(index, edges[:nedges], created.Rank())
 	}
 	return created, err
 }
@@ -63,7 +90,7 @@ func (c *Comm) checkGraph(index, edges []int) (nedges int, err error) {
 }
 
 func (c *Comm) requireGraph() error {
-	if c.graph == nil {
+	if c.TopoTest() != GraphTopology {
 		return errs.New(errs.Topology, "argument comm has no graph topology: use one from MPI_Graph_create")
 	}
 	return nil
@@ -108,11 +135,7 @@ func (c *Comm) graphNeighbors(rank int) ([]int, error) {
 	if err := cmp.Or(c.requireGraph(), c.checkMember(rank)); err != nil {
 		return nil, err
 	}
-	start := 0
-	if rank > 0 {
-		start = c.graph.index[rank-1]
-	}
-	return c.graph.edges[start:c.graph.index[rank]], nil
+	return c.graph.neighborsOf(rank), nil
 }
 
 func firstValues(values []int, argument string, room int) ([]int, error) {

@@ -17,6 +17,8 @@ import (
 type Host struct {
 	// Lane is the fast lane's memory; nil leaves the lane out.
 	Lane *lane.State
+	// Unweighted and WeightsEmpty are MPI_UNWEIGHTED and MPI_WEIGHTS_EMPTY.
+	Unweighted, WeightsEmpty mem.Addr
 	// CallUser calls a C function with the callbackWords integers at words.
 	CallUser       func(function, words mem.Addr) int32
 	Environ        func() []string

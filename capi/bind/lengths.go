@@ -49,3 +49,25 @@ func edgeCount(index []int) int {
 	}
 	return n
 }
+
+// degreeSum is zero if a degree is negative, which impl then reports.
+func degreeSum(degrees []int) int {
+	n := 0
+	for _, degree := range degrees {
+		if degree < 0 {
+			return 0
+		}
+		n += degree
+	}
+	return n
+}
+
+func indegree(comm *impl.Comm) int {
+	n, _ := comm.Degrees()
+	return n
+}
+
+func outdegree(comm *impl.Comm) int {
+	_, n := comm.Degrees()
+	return n
+}

@@ -27,6 +27,7 @@ type Function struct {
 
 	AnyTime    bool // it works before MPI_Init and after MPI_Finalize
 	Collective bool // impl checks the arguments, as it knows which are significant
+	HasForms   bool // its nonblocking and persistent forms are derived from it
 
 	Go   []string // statements that implement it in Go
 	C    []string // statements that implement it without crossing into Go

@@ -72,6 +72,16 @@ func parseChapter(file, text string, kinds map[string]*Kind) ([]*Function, error
 			return nil, fmt.Errorf("%s:%d: %w", file, i+1, err)
 		}
 	}
+	for _, f := range all {
+		if !f.HasForms {
+			continue
+		}
+		forms, err := f.otherForms(kinds)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+		all = append(all, forms...)
+	}
 	return all, nil
 }
 
@@ -123,6 +133,8 @@ func (f *Function) parseSignature(line string, kinds map[string]*Kind) error {
 			f.AnyTime = true
 		case "tool":
 			f.AnyTime, f.Tool = true, true
+		case "forms":
+			f.HasForms = true
 		case "collective":
 			f.Collective = true
 		default:

@@ -56,6 +56,9 @@ func (x *exec) short(bytes int) bool {
 	return bytes <= shortVector || bytes <= crowdedVector && x.crowded()
 }
 
+// mayRotate reports whether a reduction may start from any rank's operand.
+func (x *exec) mayRotate() bool { return x.op.Commutes() && !x.settings.Reproducible }
+
 func (x *exec) chooseBarrier() algorithm {
 	switch forced := algorithm(x.settings.Barrier); {
 	case forced != useAuto:
@@ -128,14 +131,14 @@ func (x *exec) chooseReduce(bytes int) algorithm {
 
 func (x *exec) chooseAllreduce(bytes int) algorithm {
 	switch forced := algorithm(x.settings.Allreduce); {
-	case forced != useAuto && (forced != useRing || x.op.Commutes()):
+	case forced != useAuto && (forced != useRing || x.mayRotate()):
 		return forced
 	case x.short(bytes):
 		if x.size > 2 && x.crowded() {
 			return useFlat
 		}
 		return useDoubling
-	case x.size&(x.size-1) != 0 && bytes >= shortVector*x.size && x.op.Commutes():
+	case x.size&(x.size-1) != 0 && bytes >= shortVector*x.size && x.mayRotate():
 		return useRing // halving would leave the ranks beyond a power of two idle
 	}
 	return useHalving
@@ -143,6 +146,8 @@ func (x *exec) chooseAllreduce(bytes int) algorithm {
 
 func (x *exec) chooseReduceScatter(totalBytes int) algorithm {
 	switch forced := algorithm(x.settings.ReduceScatter); {
+	case x.settings.Reproducible:
+		return useReduceScatterv
 	case forced != useAuto:
 		return forced
 	case x.size > 2 && x.short(totalBytes):
@@ -153,6 +158,8 @@ func (x *exec) chooseReduceScatter(totalBytes int) algorithm {
 
 func (x *exec) chooseScan(bytes int) algorithm {
 	switch forced := algorithm(x.settings.Scan); {
+	case x.settings.Reproducible:
+		return useDoubling
 	case forced != useAuto:
 		return forced
 	case x.size <= 3 || x.crowded() || bytes/x.segment() >= x.size:

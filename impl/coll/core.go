@@ -48,6 +48,20 @@ func (c core) share(x *exec, result datatype.Buffer) {
 	}
 }
 
+// fold reduces onto rank 0 with the grouping of recursive doubling and halving:
+// first the pairs, then a balanced tree over the members.
+func (c core) fold(x *exec, p *partial) {
+	member := c.join(x, p)
+	for bit := 1; member != nobody && bit < c.size; bit *= 2 {
+		partner := c.rankOf(member ^ bit)
+		if member&bit != 0 {
+			x.send(p.value, partner)
+			return
+		}
+		p.take(x, partner, fromAbove)
+	}
+}
+
 // halve is a reduce-scatter among the members, which leaves p with
 // portion(whole, member, c.size). Near partners come first, so that operands
 // are always neighbours in rank order.

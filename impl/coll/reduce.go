@@ -51,7 +51,7 @@ func (x *exec) reduceLocal(choice algorithm, in, out datatype.Buffer, root int) 
 		x.copy(out, in)
 	case choice == useHalving:
 		x.reduceHalving(&p, out, root)
-	case root == 0 || x.op.Commutes():
+	case root == 0 || x.mayRotate():
 		x.reduceTree(&p, x.tree(choice.shape(), root))
 	default: // only a tree from rank 0 is in rank order
 		x.reduceTree(&p, x.tree(choice.shape(), 0))
@@ -71,7 +71,12 @@ func (x *exec) reduceToLeader(in datatype.Buffer) datatype.Buffer {
 	return p.value
 }
 
+// reduceTree leaves the result with the tree's root, which is rank 0 unless mayRotate.
 func (x *exec) reduceTree(p *partial, t tree) {
+	if x.settings.Reproducible {
+		x.core().fold(x, p)
+		return
+	}
 	for child := 1; child < t.reach; child = t.after(child) {
 		p.take(x, x.around(child), fromAbove)
 	}

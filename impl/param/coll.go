@@ -13,5 +13,6 @@ type Collectives struct {
 	Allreduce     string `env:"GOMPI_ALLREDUCE" default:"auto" values:"auto,doubling,flat,halving,ring" help:"The algorithm of MPI_Allreduce."`
 	ReduceScatter string `env:"GOMPI_REDUCE_SCATTER" default:"auto" values:"auto,pairwise,reduce_scatterv" help:"The algorithm of MPI_Reduce_scatter and MPI_Reduce_scatter_block."`
 	Scan          string `env:"GOMPI_SCAN" default:"auto" values:"auto,doubling,chain" help:"The algorithm of MPI_Scan and MPI_Exscan."`
+	Reproducible  bool   `env:"GOMPI_REPRODUCIBLE" default:"0" help:"Group the operands of a reduction in one way for each number of ranks, so that its bits depend on nothing else. Algorithms that cannot do so give way."`
 	Segment       Bytes  `env:"GOMPI_COLL_SEGMENT" default:"512K" min:"1" max:"1G" help:"How much a collective reduces or stages in one step, which bounds its scratch memory."`
 }
