@@ -112,13 +112,13 @@ func TestTruncationIsReportedAndHangsNobody(t *testing.T) {
 	for _, settings := range everySetting() {
 		mpitest.Run(t, ranks, mpitest.Options{Env: environment(settings...)}, func(p *impl.Process) {
 			c := p.World()
-			for _, test := range cases {
+			for i, test := range slices.Repeat(cases, int(forms)) {
 				got, room := make([]int32, ranks*count), count
 				if c.Rank() == victim {
 					room /= 2
 				}
 				send := mpitest.Typed(t, slices.Repeat([]int32{1}, ranks*count), count, datatype.Int)
-				err := test.call(c, send, mpitest.Typed(t, got, room, datatype.Int))
+				err := form(i/len(cases)).run(p, func() error { return test.call(c, send, mpitest.Typed(t, got, room, datatype.Int)) })
 				switch {
 				case c.Rank() == victim && err == nil:
 					t.Errorf("%v: %s hid the truncation", settings, test.name)
@@ -157,10 +157,15 @@ func TestLackOfScratchHangsNobody(t *testing.T) {
 		if c.Rank() == 1 {
 			l.extent = 1 << 57
 		}
-		err := c.Allreduce(impl.InPlace, mpitest.Typed(t, sum, 1, l.datatype(0)), userOp(add, true, l, 0))
-		mpitest.WantClass(t, err, []errs.Class{errs.Success, errs.NoMem, errs.Success, errs.Other}[c.Rank()])
-		if err == nil && sum[0] != 4 {
-			t.Errorf("rank %d has %d without an error", c.Rank(), sum[0])
+		for f := range forms {
+			sum[0] = 1
+			err := f.run(p, func() error {
+				return c.Allreduce(impl.InPlace, mpitest.Typed(t, sum, 1, l.datatype(0)), userOp(add, true, l, 0))
+			})
+			mpitest.WantClass(t, err, []errs.Class{errs.Success, errs.NoMem, errs.Success, errs.Other}[c.Rank()])
+			if err == nil && sum[0] != 4 {
+				t.Errorf("rank %d has %d without an error", c.Rank(), sum[0])
+			}
 		}
 	})
 }

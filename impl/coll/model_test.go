@@ -46,6 +46,7 @@ type trial struct {
 	comm        *impl.Comm
 	shared, own *rand.Rand // all ranks draw the same from shared
 	name        string
+	call        func(*trial) error
 	rank        int
 	// The members of this rank's group, and those its ranks address, by world rank.
 	local, others []int
@@ -160,7 +161,7 @@ var collectives = []struct {
 	{"exscan", func(c *trial) error { return tryScan(c, true) }},
 }
 
-// job is a run of every collective, once for each scale.
+// job is a run of every collective, once for each scale and form.
 type job struct {
 	ranks    int
 	first    int // if not zero, the size of the first group of an intercommunicator
@@ -194,11 +195,26 @@ func (j job) run(t *testing.T) {
 		}
 		base.rank = base.comm.Rank()
 		for round, scale := range j.scales {
-			for _, collective := range collectives {
-				c := base
-				c.scale, c.salt, c.inPlace = scale, c.shared.Uint64(), c.shared.IntN(2) == 0 && !c.inter
-				c.name = fmt.Sprintf("%+v: %s in round %d on rank %d (in place: %t)", j, collective.name, round, me, c.inPlace)
-				c.check(collective.call(&c))
+			for f := range forms {
+				// Large jobs take turns at the nonblocking and the persistent form.
+				if j.ranks > 8 && f == nonblocking+form(j.ranks+round)%2 {
+					continue
+				}
+				var trials []*trial
+				for _, collective := range collectives {
+					if base.inter && strings.HasSuffix(collective.name, "scan") {
+						continue // there is no such call
+					}
+					c := base
+					c.call, c.scale, c.salt, c.inPlace = collective.call, scale, c.shared.Uint64(), c.shared.IntN(2) == 0 && !c.inter
+					c.name = fmt.Sprintf("%+v: %s in form %d, round %d on rank %d (in place: %t)", j, collective.name, f, round, me, c.inPlace)
+					if f == blocking {
+						c.check(c.call(&c))
+					} else {
+						trials = append(trials, &c)
+					}
+				}
+				f.overlap(p, trials, base.own)
 			}
 		}
 	})
@@ -236,6 +252,14 @@ func TestIntercommunicatorsMatchModel(t *testing.T) {
 	for i, sizes := range [][2]int{{1, 1}, {1, 2}, {3, 1}, {2, 2}, {2, 5}, {4, 3}, {6, 6}, {1, 16}, {9, 8}, {5, 2}} {
 		settings := append([]string{[]string{crowded, roomy}[i%2], "GOMPI_COLL_SEGMENT=101"}, sets[i%len(sets)]...)
 		job{ranks: sizes[0] + sizes[1], first: sizes[0], scales: []int{2, 10, 40}, settings: settings, seed: uint64(i)}.run(t)
+	}
+}
+
+func TestReproducibleAlgorithmsMatchModel(t *testing.T) {
+	for i, forced := range forcings() {
+		settings := append([]string{"GOMPI_REPRODUCIBLE=1", "GOMPI_COLL_SEGMENT=101"}, forced...)
+		job{ranks: 3 + i, scales: []int{20}, settings: settings, seed: uint64(i)}.run(t)
+		job{ranks: 4 + i, first: 3, scales: []int{20}, settings: settings, seed: uint64(i)}.run(t)
 	}
 }
 

@@ -122,9 +122,6 @@ func tryReduceScatter(c *trial, varying bool) error {
 }
 
 func tryScan(c *trial, exclusive bool) error {
-	if c.inter {
-		return nil // there is no such call
-	}
 	r := c.reduction(c.length(), c.inPlace)
 	if !exclusive {
 		r.recv.expect(0, r.over(c.local[:c.rank+1]))

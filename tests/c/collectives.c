@@ -1,8 +1,8 @@
-// The collectives that move data, from every root, with and without
+// The collectives that move data, in every form, from every root, with and without
 // MPI_IN_PLACE. Arguments that do not count on a rank are passed as rubbish.
 // ranks: 1 2 3 5 8
 // build: -DLARGE_COUNT
-#include "check.h"
+#include "forms.h"
 
 enum { LARGE = 20000, GAP = 2, NONE = -1 };
 static int *out, *in;
@@ -52,7 +52,7 @@ static void broadcast(int n, int root) {
     fill(in, n + 1, NONE);
     if (rank == root)
         write_block(in, n, root, 0);
-    LC(MPI_Bcast)(in, n, MPI_INT, root, WORLD);
+    COLLECTIVE(Bcast, Ibcast, in, n, MPI_INT, root, WORLD);
     check_block(in, n, root, 0);
     CHECK_EQ(in[n], NONE);
 }
@@ -64,9 +64,9 @@ static void gather(int n, int root, int irregular, int in_place) {
     void *send = in_place ? MPI_IN_PLACE : out, *receive = here ? in : NULL;
     MPI_Datatype send_type = in_place ? MPI_DATATYPE_NULL : MPI_INT, type = here ? MPI_INT : MPI_DATATYPE_NULL;
     if (irregular)
-        LC(MPI_Gatherv)(send, counts[rank], send_type, receive, here ? counts : NULL, here ? displs : NULL, type, root, WORLD);
+        COLLECTIVE(Gatherv, Igatherv, send, counts[rank], send_type, receive, here ? counts : NULL, here ? displs : NULL, type, root, WORLD);
     else
-        LC(MPI_Gather)(send, n, send_type, receive, here ? n : -1, type, root, WORLD);
+        COLLECTIVE(Gather, Igather, send, n, send_type, receive, here ? n : -1, type, root, WORLD);
     if (here)
         check_blocks(end, root);
 }
@@ -80,9 +80,9 @@ static void scatter(int n, int root, int irregular, int in_place) {
     void *send = here ? out : NULL, *receive = in_place ? MPI_IN_PLACE : in;
     MPI_Datatype send_type = here ? MPI_INT : MPI_DATATYPE_NULL, type = in_place ? MPI_DATATYPE_NULL : MPI_INT;
     if (irregular)
-        LC(MPI_Scatterv)(send, here ? counts : NULL, here ? displs : NULL, send_type, receive, counts[rank], type, root, WORLD);
+        COLLECTIVE(Scatterv, Iscatterv, send, here ? counts : NULL, here ? displs : NULL, send_type, receive, counts[rank], type, root, WORLD);
     else
-        LC(MPI_Scatter)(send, here ? n : -1, send_type, receive, n, type, root, WORLD);
+        COLLECTIVE(Scatter, Iscatter, send, here ? n : -1, send_type, receive, n, type, root, WORLD);
     check_block(in_place ? out + displs[rank] : in, counts[rank], root, rank);
     CHECK_EQ(in[counts[rank]], NONE);
 }
@@ -93,14 +93,14 @@ static void allgather(int n, int irregular, int in_place) {
     void *send = in_place ? MPI_IN_PLACE : out;
     MPI_Datatype send_type = in_place ? MPI_DATATYPE_NULL : MPI_INT;
     if (irregular)
-        LC(MPI_Allgatherv)(send, counts[rank], send_type, in, counts, displs, MPI_INT, WORLD);
+        COLLECTIVE(Allgatherv, Iallgatherv, send, counts[rank], send_type, in, counts, displs, MPI_INT, WORLD);
     else
-        LC(MPI_Allgather)(send, n, send_type, in, n, MPI_INT, WORLD);
+        COLLECTIVE(Allgather, Iallgather, send, n, send_type, in, n, MPI_INT, WORLD);
     check_blocks(end, 0);
 }
 
-static void alltoall(int n, char form, int in_place) {
-    int end = lay_out(n, form != ' ', rank); // shifted so that both ends of a pair agree
+static void alltoall(int n, char variant, int in_place) {
+    int end = lay_out(n, variant != ' ', rank); // shifted so that both ends of a pair agree
     displ_t bytes[MAX_RANKS];
     MPI_Datatype types[MAX_RANKS];
     for (int r = 0; r < size; r++) {
@@ -109,12 +109,12 @@ static void alltoall(int n, char form, int in_place) {
         types[r] = (r + rank) % 2 ? MPI_INT : MPI_UNSIGNED;
     }
     void *send = in_place ? MPI_IN_PLACE : out;
-    if (form == 'w')
-        LC(MPI_Alltoallw)(send, counts, bytes, types, in, counts, bytes, types, WORLD);
-    else if (form == 'v')
-        LC(MPI_Alltoallv)(send, counts, displs, MPI_INT, in, counts, displs, MPI_INT, WORLD);
+    if (variant == 'w')
+        COLLECTIVE(Alltoallw, Ialltoallw, send, counts, bytes, types, in, counts, bytes, types, WORLD);
+    else if (variant == 'v')
+        COLLECTIVE(Alltoallv, Ialltoallv, send, counts, displs, MPI_INT, in, counts, displs, MPI_INT, WORLD);
     else
-        LC(MPI_Alltoall)(send, n, MPI_INT, in, n, MPI_INT, WORLD);
+        COLLECTIVE(Alltoall, Ialltoall, send, n, MPI_INT, in, n, MPI_INT, WORLD);
     check_blocks(end, rank);
 }
 
@@ -125,17 +125,17 @@ static void differing_layouts(int n) {
     MPI_Type_create_resized(strided, 0, sizeof(int), &column);
     MPI_Type_commit(&column);
     write_block(out, n, rank, 0);
-    LC(MPI_Allgather)(out, n, MPI_INT, in, 1, column, WORLD);
+    COLLECTIVE(Allgather, Iallgather, out, n, MPI_INT, in, 1, column, WORLD);
     for (int i = 0; i < n * size; i++)
         CHECK_EQ(in[i], element(i % size, 0, i / size));
     fill(out, n * size, NONE);
-    LC(MPI_Alltoall)(in, 1, column, out, n, MPI_INT, WORLD);
+    COLLECTIVE(Alltoall, Ialltoall, in, 1, column, out, n, MPI_INT, WORLD);
     for (int r = 0; r < size; r++)
         check_block(out + r * n, n, rank, 0);
     if (rank == 0)
-        LC(MPI_Bcast)(in + size - 1, 1, column, 0, WORLD);
+        COLLECTIVE(Bcast, Ibcast, in + size - 1, 1, column, 0, WORLD);
     else
-        LC(MPI_Bcast)(out, n, MPI_INT, 0, WORLD);
+        COLLECTIVE(Bcast, Ibcast, out, n, MPI_INT, 0, WORLD);
     check_block(out, n, rank == 0 ? 0 : size - 1, 0);
     MPI_Type_free(&strided);
     MPI_Type_free(&column);
@@ -144,15 +144,15 @@ static void differing_layouts(int n) {
 // Nobody leaves before the late rank has entered: a rank that left would send
 // the message that the late one looks for.
 static void barrier(int late) {
-    int left = 0;
+    int left = 0, tag = late * FORMS + form;
     for (int i = 0; rank == late && i < 2000 && !left; i++)
-        MPI_Iprobe(MPI_ANY_SOURCE, late, WORLD, &left, MPI_STATUS_IGNORE);
+        MPI_Iprobe(MPI_ANY_SOURCE, tag, WORLD, &left, MPI_STATUS_IGNORE);
     CHECK(!left);
-    MPI_Barrier(WORLD);
+    BARRIER(WORLD);
     if (rank != late)
-        MPI_Send(NULL, 0, MPI_INT, late, late, WORLD);
+        MPI_Send(NULL, 0, MPI_INT, late, tag, WORLD);
     for (int r = 1; rank == late && r < size; r++)
-        MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, late, WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, tag, WORLD, MPI_STATUS_IGNORE);
 }
 
 int main(void) {
@@ -160,8 +160,9 @@ int main(void) {
     start();
     out = allocate((size * (2 * LARGE + GAP) + 1) * sizeof(int));
     in = allocate((size * (2 * LARGE + GAP) + 1) * sizeof(int));
-    for (int i = 0; i < LENGTH(lengths); i++) {
-        int n = lengths[i];
+    for (int i = 0; i < FORMS * LENGTH(lengths); i++) {
+        int n = lengths[i / FORMS];
+        form = i % FORMS;
         for (int root = n == LARGE ? size - 1 : 0; root < size; root++) {
             broadcast(n, root);
             for (int way = 0; way < 4; way++) {
@@ -172,12 +173,14 @@ int main(void) {
         for (int in_place = 0; in_place < 2; in_place++) {
             allgather(n, 0, in_place);
             allgather(n, 1, in_place);
-            for (const char *form = " vw"; *form; form++)
-                alltoall(n, *form, in_place);
+            for (const char *variant = " vw"; *variant; variant++)
+                alltoall(n, *variant, in_place);
         }
         differing_layouts(n);
     }
-    barrier(0);
-    barrier(size - 1);
+    for (form = 0; form < FORMS; form++) {
+        barrier(0);
+        barrier(size - 1);
+    }
     return finish();
 }

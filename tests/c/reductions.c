@@ -1,8 +1,8 @@
-// Every reducing collective, with and without MPI_IN_PLACE, under MPI_SUM and
+// Every reducing collective in every form, with and without MPI_IN_PLACE, under MPI_SUM and
 // under a user operation that does not commute, on a type with a hole.
 // ranks: 1 2 3 5 8
 // build: -DLARGE_COUNT
-#include "check.h"
+#include "forms.h"
 
 // The function x -> scale * x + shift.
 typedef struct { unsigned scale, hole, shift; } item;
@@ -57,20 +57,20 @@ static void every_collective(int n, int in_place) {
     count_t count = n * per_item, counts[MAX_RANKS];
     for (int root = 0; root < size; root++) {
         void *send = prepare(n, in_place && rank == root);
-        LC(MPI_Reduce)(send, rank == root ? in : NULL, count, type, op, root, WORLD);
+        COLLECTIVE(Reduce, Ireduce, send, rank == root ? in : NULL, count, type, op, root, WORLD);
         check_results(rank == root ? n : 0, 0, size);
     }
-    LC(MPI_Allreduce)(prepare(n, in_place), in, count, type, op, WORLD);
+    COLLECTIVE(Allreduce, Iallreduce, prepare(n, in_place), in, count, type, op, WORLD);
     check_results(n, 0, size);
     CHECK_EQ(in[n].scale, in_place ? operand(rank, n).scale : 0);
     for (int i = 0; i < n; i++)
         CHECK_EQ(out[i].shift, operand(rank, i).shift);
 
-    LC(MPI_Scan)(prepare(n, in_place), in, count, type, op, WORLD);
+    COLLECTIVE(Scan, Iscan, prepare(n, in_place), in, count, type, op, WORLD);
     check_results(n, 0, rank + 1);
-    LC(MPI_Exscan)(prepare(n, in_place), in, count, type, op, WORLD);
+    COLLECTIVE(Exscan, Iexscan, prepare(n, in_place), in, count, type, op, WORLD);
     check_results(rank > 0 ? n : 0, 0, rank);
-    LC(MPI_Reduce_scatter_block)(prepare(n * size, in_place), in, count, type, op, WORLD);
+    COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, prepare(n * size, in_place), in, count, type, op, WORLD);
     check_results(n, n * rank, size);
 
     int total = 0, first = 0;
@@ -79,15 +79,16 @@ static void every_collective(int n, int in_place) {
         first = r == rank ? total : first;
         total += counts[r] / per_item;
     }
-    LC(MPI_Reduce_scatter)(prepare(total, in_place), in, counts, type, op, WORLD);
+    COLLECTIVE(Reduce_scatter, Ireduce_scatter, prepare(total, in_place), in, counts, type, op, WORLD);
     check_results(counts[rank] / per_item, first, size);
 }
 
 static void every_length(void) {
     const int lengths[] = {0, 1, 7, 500, LARGE};
-    for (int i = 0; i < LENGTH(lengths); i++) {
-        every_collective(lengths[i], 0);
-        every_collective(lengths[i], 1);
+    for (int i = 0; i < FORMS * LENGTH(lengths); i++) {
+        form = i % FORMS;
+        every_collective(lengths[i / FORMS], 0);
+        every_collective(lengths[i / FORMS], 1);
     }
     out[0] = operand(0, 0);
     in[0] = operand(1, 0);
