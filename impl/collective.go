@@ -19,7 +19,9 @@ const InPlace = coll.InPlace
 //	id, err := c.Nonblocking(func() error { return c.Bcast(buf, root) })
 //
 // Arrays among its arguments are not used after the return.
-func (c *Comm) Nonblocking(call func() error) (request.ID, error) { return c.team.Start(call) }
+func (c *Comm) Nonblocking(call func() error) (request.ID, error) {
+	return c.team.Start(&c.proc.schedules, call)
+}
 
 // Persistent is Nonblocking for an inactive request that Start runs any number of times.
 func (c *Comm) Persistent(call func() error) (request.ID, error) {

@@ -14,6 +14,7 @@ import (
 
 	"gompi/impl/ch3"
 	"gompi/impl/ch3/channel"
+	"gompi/impl/coll"
 	"gompi/impl/datatype"
 	"gompi/impl/errs"
 	"gompi/impl/group"
@@ -57,10 +58,11 @@ const (
 
 // Process is one MPI process: everything that a C library would keep in globals.
 type Process struct {
-	owner    *ch3.Owner
-	dev      *ch3.Device
-	settings *param.Settings
-	p2p      p2pState
+	owner     *ch3.Owner
+	dev       *ch3.Device
+	settings  *param.Settings
+	p2p       p2pState
+	schedules coll.Spares
 
 	config   Config
 	phase    atomic.Int32

@@ -31,17 +31,25 @@ var functions = [...]function{
 	{callMPIAdderrorcode, "MPI_Add_error_code", true},
 	{callMPIAdderrorstring, "MPI_Add_error_string", true},
 	{callMPIAllgather, "MPI_Allgather", false},
+	{callMPIAllgatherinit, "MPI_Allgather_init", false},
 	{callMPIAllgatherv, "MPI_Allgatherv", false},
+	{callMPIAllgathervinit, "MPI_Allgatherv_init", false},
 	{callMPIAllocmem, "MPI_Alloc_mem", false},
 	{callMPIAllreduce, "MPI_Allreduce", false},
+	{callMPIAllreduceinit, "MPI_Allreduce_init", false},
 	{callMPIAlltoall, "MPI_Alltoall", false},
+	{callMPIAlltoallinit, "MPI_Alltoall_init", false},
 	{callMPIAlltoallv, "MPI_Alltoallv", false},
+	{callMPIAlltoallvinit, "MPI_Alltoallv_init", false},
 	{callMPIAlltoallw, "MPI_Alltoallw", false},
+	{callMPIAlltoallwinit, "MPI_Alltoallw_init", false},
 	{callMPIAttrdelete, "MPI_Attr_delete", false},
 	{callMPIAttrget, "MPI_Attr_get", false},
 	{callMPIAttrput, "MPI_Attr_put", false},
 	{callMPIBarrier, "MPI_Barrier", false},
+	{callMPIBarrierinit, "MPI_Barrier_init", false},
 	{callMPIBcast, "MPI_Bcast", false},
+	{callMPIBcastinit, "MPI_Bcast_init", false},
 	{callMPIBsend, "MPI_Bsend", false},
 	{callMPIBsendinit, "MPI_Bsend_init", false},
 	{callMPIBufferattach, "MPI_Buffer_attach", false},
@@ -94,6 +102,10 @@ var functions = [...]function{
 	{callMPICommsplittype, "MPI_Comm_split_type", false},
 	{callMPICommtestinter, "MPI_Comm_test_inter", false},
 	{callMPIDimscreate, "MPI_Dims_create", false},
+	{callMPIDistgraphcreate, "MPI_Dist_graph_create", false},
+	{callMPIDistgraphcreateadjacent, "MPI_Dist_graph_create_adjacent", false},
+	{callMPIDistgraphneighbors, "MPI_Dist_graph_neighbors", false},
+	{callMPIDistgraphneighborscount, "MPI_Dist_graph_neighbors_count", false},
 	{callMPIErrhandlercreate, "MPI_Errhandler_create", false},
 	{callMPIErrhandlerfree, "MPI_Errhandler_free", true},
 	{callMPIErrhandlerget, "MPI_Errhandler_get", false},
@@ -101,11 +113,14 @@ var functions = [...]function{
 	{callMPIErrorclass, "MPI_Error_class", true},
 	{callMPIErrorstring, "MPI_Error_string", true},
 	{callMPIExscan, "MPI_Exscan", false},
+	{callMPIExscaninit, "MPI_Exscan_init", false},
 	{callMPIFinalize, "MPI_Finalize", false},
 	{callMPIFinalized, "MPI_Finalized", true},
 	{callMPIFreemem, "MPI_Free_mem", false},
 	{callMPIGather, "MPI_Gather", false},
+	{callMPIGatherinit, "MPI_Gather_init", false},
 	{callMPIGatherv, "MPI_Gatherv", false},
+	{callMPIGathervinit, "MPI_Gatherv_init", false},
 	{callMPIGetcount, "MPI_Get_count", false},
 	{callMPIGetelements, "MPI_Get_elements", false},
 	{callMPIGetelementsx, "MPI_Get_elements_x", false},
@@ -133,9 +148,25 @@ var functions = [...]function{
 	{callMPIGroupsize, "MPI_Group_size", false},
 	{callMPIGrouptranslateranks, "MPI_Group_translate_ranks", false},
 	{callMPIGroupunion, "MPI_Group_union", false},
+	{callMPIIallgather, "MPI_Iallgather", false},
+	{callMPIIallgatherv, "MPI_Iallgatherv", false},
+	{callMPIIallreduce, "MPI_Iallreduce", false},
+	{callMPIIalltoall, "MPI_Ialltoall", false},
+	{callMPIIalltoallv, "MPI_Ialltoallv", false},
+	{callMPIIalltoallw, "MPI_Ialltoallw", false},
+	{callMPIIbarrier, "MPI_Ibarrier", false},
+	{callMPIIbcast, "MPI_Ibcast", false},
 	{callMPIIbsend, "MPI_Ibsend", false},
+	{callMPIIexscan, "MPI_Iexscan", false},
+	{callMPIIgather, "MPI_Igather", false},
+	{callMPIIgatherv, "MPI_Igatherv", false},
 	{callMPIImprobe, "MPI_Improbe", false},
 	{callMPIImrecv, "MPI_Imrecv", false},
+	{callMPIIneighborallgather, "MPI_Ineighbor_allgather", false},
+	{callMPIIneighborallgatherv, "MPI_Ineighbor_allgatherv", false},
+	{callMPIIneighboralltoall, "MPI_Ineighbor_alltoall", false},
+	{callMPIIneighboralltoallv, "MPI_Ineighbor_alltoallv", false},
+	{callMPIIneighboralltoallw, "MPI_Ineighbor_alltoallw", false},
 	{callMPIInfocreate, "MPI_Info_create", true},
 	{callMPIInfocreateenv, "MPI_Info_create_env", true},
 	{callMPIInfodelete, "MPI_Info_delete", true},
@@ -155,8 +186,14 @@ var functions = [...]function{
 	{callMPIIntercommmerge, "MPI_Intercomm_merge", false},
 	{callMPIIprobe, "MPI_Iprobe", false},
 	{callMPIIrecv, "MPI_Irecv", false},
+	{callMPIIreduce, "MPI_Ireduce", false},
+	{callMPIIreducescatter, "MPI_Ireduce_scatter", false},
+	{callMPIIreducescatterblock, "MPI_Ireduce_scatter_block", false},
 	{callMPIIrsend, "MPI_Irsend", false},
 	{callMPIIsthreadmain, "MPI_Is_thread_main", false},
+	{callMPIIscan, "MPI_Iscan", false},
+	{callMPIIscatter, "MPI_Iscatter", false},
+	{callMPIIscatterv, "MPI_Iscatterv", false},
 	{callMPIIsend, "MPI_Isend", false},
 	{callMPIIsendrecv, "MPI_Isendrecv", false},
 	{callMPIIsendrecvreplace, "MPI_Isendrecv_replace", false},
@@ -165,6 +202,16 @@ var functions = [...]function{
 	{callMPIKeyvalfree, "MPI_Keyval_free", false},
 	{callMPIMprobe, "MPI_Mprobe", false},
 	{callMPIMrecv, "MPI_Mrecv", false},
+	{callMPINeighborallgather, "MPI_Neighbor_allgather", false},
+	{callMPINeighborallgatherinit, "MPI_Neighbor_allgather_init", false},
+	{callMPINeighborallgatherv, "MPI_Neighbor_allgatherv", false},
+	{callMPINeighborallgathervinit, "MPI_Neighbor_allgatherv_init", false},
+	{callMPINeighboralltoall, "MPI_Neighbor_alltoall", false},
+	{callMPINeighboralltoallinit, "MPI_Neighbor_alltoall_init", false},
+	{callMPINeighboralltoallv, "MPI_Neighbor_alltoallv", false},
+	{callMPINeighboralltoallvinit, "MPI_Neighbor_alltoallv_init", false},
+	{callMPINeighboralltoallw, "MPI_Neighbor_alltoallw", false},
+	{callMPINeighboralltoallwinit, "MPI_Neighbor_alltoallw_init", false},
 	{callMPIOpcommutative, "MPI_Op_commutative", false},
 	{callMPIOpcreate, "MPI_Op_create", false},
 	{callMPIOpfree, "MPI_Op_free", false},
@@ -183,9 +230,12 @@ var functions = [...]function{
 	{callMPIRecv, "MPI_Recv", false},
 	{callMPIRecvinit, "MPI_Recv_init", false},
 	{callMPIReduce, "MPI_Reduce", false},
+	{callMPIReduceinit, "MPI_Reduce_init", false},
 	{callMPIReducelocal, "MPI_Reduce_local", false},
 	{callMPIReducescatter, "MPI_Reduce_scatter", false},
 	{callMPIReducescatterblock, "MPI_Reduce_scatter_block", false},
+	{callMPIReducescatterblockinit, "MPI_Reduce_scatter_block_init", false},
+	{callMPIReducescatterinit, "MPI_Reduce_scatter_init", false},
 	{callMPIRemoveerrorclass, "MPI_Remove_error_class", true},
 	{callMPIRemoveerrorcode, "MPI_Remove_error_code", true},
 	{callMPIRemoveerrorstring, "MPI_Remove_error_string", true},
@@ -197,8 +247,11 @@ var functions = [...]function{
 	{callMPIRsend, "MPI_Rsend", false},
 	{callMPIRsendinit, "MPI_Rsend_init", false},
 	{callMPIScan, "MPI_Scan", false},
+	{callMPIScaninit, "MPI_Scan_init", false},
 	{callMPIScatter, "MPI_Scatter", false},
+	{callMPIScatterinit, "MPI_Scatter_init", false},
 	{callMPIScatterv, "MPI_Scatterv", false},
+	{callMPIScattervinit, "MPI_Scatterv_init", false},
 	{callMPISend, "MPI_Send", false},
 	{callMPISendinit, "MPI_Send_init", false},
 	{callMPISendrecv, "MPI_Sendrecv", false},
@@ -554,6 +607,21 @@ func callMPIAllgather(c *call) (err error) {
 	return err
 }
 
+func callMPIAllgatherinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	c.infoOrNull(int32(c.int(7)), "info")
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Allgather(sendbuf, recvbuf) })
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIAllgatherv(c *call) (err error) {
 	comm := c.comm(int32(c.int(7)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
@@ -568,6 +636,27 @@ func callMPIAllgatherv(c *call) (err error) {
 		return c.err
 	}
 	err = comm.Allgatherv(sendbuf, recvbuf, recvcounts, displs, recvtype)
+	return err
+}
+
+func callMPIAllgathervinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.addr(3)
+	recvtype := lookUpDatatype(int32(c.int(6)))
+	c.infoOrNull(int32(c.int(8)), "info")
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	recvcounts := c.array(4, c.countWidth(), "recvcounts").uncheckedInts(peers(comm))
+	displs := c.array(5, c.countWidth(), "displs").uncheckedInts(peers(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Allgatherv(sendbuf, recvbuf, recvcounts, displs, recvtype) })
+	c.storeInt(9, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -599,6 +688,22 @@ func callMPIAllreduce(c *call) (err error) {
 	return err
 }
 
+func callMPIAllreduceinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	c.infoOrNull(int32(c.int(6)), "info")
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Allreduce(sendbuf, recvbuf, op) })
+	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIAlltoall(c *call) (err error) {
 	comm := c.comm(int32(c.int(6)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
@@ -607,6 +712,21 @@ func callMPIAlltoall(c *call) (err error) {
 		return c.err
 	}
 	err = comm.Alltoall(sendbuf, recvbuf)
+	return err
+}
+
+func callMPIAlltoallinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	c.infoOrNull(int32(c.int(7)), "info")
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Alltoall(sendbuf, recvbuf) })
+	c.storeInt(8, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -630,6 +750,32 @@ func callMPIAlltoallv(c *call) (err error) {
 	return err
 }
 
+func callMPIAlltoallvinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	sendtype := lookUpDatatype(int32(c.int(3)))
+	recvbuf := c.addr(4)
+	recvtype := lookUpDatatype(int32(c.int(7)))
+	c.infoOrNull(int32(c.int(9)), "info")
+	c.pointer(10, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(peersUnlessInPlace(comm, sendbuf))
+	sdispls := c.array(2, c.countWidth(), "sdispls").uncheckedInts(peersUnlessInPlace(comm, sendbuf))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(peers(comm))
+	rdispls := c.array(6, c.countWidth(), "rdispls").uncheckedInts(peers(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error {
+		return comm.Alltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype)
+	})
+	c.storeInt(10, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIAlltoallw(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
@@ -647,6 +793,32 @@ func callMPIAlltoallw(c *call) (err error) {
 		return c.err
 	}
 	err = comm.Alltoallw(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes)
+	return err
+}
+
+func callMPIAlltoallwinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.addr(4)
+	c.infoOrNull(int32(c.int(9)), "info")
+	c.pointer(10, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(peersUnlessInPlace(comm, sendbuf))
+	sdispls := c.array(2, c.countWidth(), "sdispls").uncheckedInts(peersUnlessInPlace(comm, sendbuf))
+	sendtypes := c.array(3, 4, "sendtypes").uncheckedDatatypes(peersUnlessInPlace(comm, sendbuf))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(peers(comm))
+	rdispls := c.array(6, c.countWidth(), "rdispls").uncheckedInts(peers(comm))
+	recvtypes := c.array(7, 4, "recvtypes").uncheckedDatatypes(peers(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error {
+		return comm.Alltoallw(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes)
+	})
+	c.storeInt(10, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -701,6 +873,19 @@ func callMPIBarrier(c *call) (err error) {
 	return err
 }
 
+func callMPIBarrierinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.infoOrNull(int32(c.int(1)), "info")
+	c.pointer(2, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Barrier() })
+	c.storeInt(2, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIBcast(c *call) (err error) {
 	comm := c.comm(int32(c.int(4)), "comm")
 	buffer := c.uncheckedBuffer(0, 1, 2)
@@ -709,6 +894,21 @@ func callMPIBcast(c *call) (err error) {
 		return c.err
 	}
 	err = comm.Bcast(buffer, root)
+	return err
+}
+
+func callMPIBcastinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(4)), "comm")
+	buffer := c.uncheckedBuffer(0, 1, 2)
+	root := c.int(3)
+	c.infoOrNull(int32(c.int(5)), "info")
+	c.pointer(6, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Bcast(buffer, root) })
+	c.storeInt(6, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -1401,6 +1601,91 @@ func callMPIDimscreate(c *call) (err error) {
 	return err
 }
 
+func callMPIDistgraphcreate(c *call) (err error) {
+	comm_old := c.comm(int32(c.int(0)), "comm_old")
+	c.pointer(8, "comm_dist_graph")
+	var comm_dist_graph commValue
+	c.length(1, "n")
+	c.infoOrNull(int32(c.int(6)), "info")
+	sources := c.array(2, 4, "sources").ints(c.int(1))
+	degrees := c.array(3, 4, "degrees").ints(c.int(1))
+	if c.err != nil {
+		return c.err
+	}
+	destinations := c.array(4, 4, "destinations").ints(degreeSum(degrees))
+	if c.err != nil {
+		return c.err
+	}
+	comm_dist_graph, err = comm_old.DistGraphCreate(sources, degrees, c.edges(destinations, c.addr(5)))
+	c.storeInt(8, 4, int(commHandle(comm_dist_graph)))
+	return err
+}
+
+func callMPIDistgraphcreateadjacent(c *call) (err error) {
+	comm_old := c.comm(int32(c.int(0)), "comm_old")
+	c.pointer(9, "comm_dist_graph")
+	var comm_dist_graph commValue
+	c.length(1, "indegree")
+	c.length(4, "outdegree")
+	c.infoOrNull(int32(c.int(7)), "info")
+	sources := c.array(2, 4, "sources").ints(c.int(1))
+	destinations := c.array(5, 4, "destinations").ints(c.int(4))
+	if c.err != nil {
+		return c.err
+	}
+	comm_dist_graph, err = comm_old.DistGraphCreateAdjacent(c.edges(sources, c.addr(3)), c.edges(destinations, c.addr(6)))
+	c.storeInt(9, 4, int(commHandle(comm_dist_graph)))
+	return err
+}
+
+func callMPIDistgraphneighbors(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	maxindegree := c.int(1)
+	c.length(1, "maxindegree")
+	maxoutdegree := c.int(4)
+	c.length(4, "maxoutdegree")
+	c.array(2, 4, "sources").holds(c.int(1))
+	var sources []int
+	c.array(5, 4, "destinations").holds(c.int(4))
+	var destinations []int
+	if c.err != nil {
+		return c.err
+	}
+	in, out, err := comm.DistGraphNeighbors(maxindegree, maxoutdegree)
+	sources, destinations = in.Ranks, out.Ranks
+	if err == nil {
+		err = storeWeights(in, c.addr(3), "sourceweights")
+	}
+	if err == nil {
+		err = storeWeights(out, c.addr(6), "destweights")
+	}
+	if err == nil {
+		c.array(2, 4, "sources").storeInts(first(sources, c.int(1)))
+		c.array(5, 4, "destinations").storeInts(first(destinations, c.int(4)))
+	}
+	return err
+}
+
+func callMPIDistgraphneighborscount(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(1, "indegree")
+	var indegree int
+	c.pointer(2, "outdegree")
+	var outdegree int
+	c.pointer(3, "weighted")
+	var weighted bool
+	if c.err != nil {
+		return c.err
+	}
+	indegree, outdegree, weighted, err = comm.DistGraphNeighborsCount()
+	if err == nil {
+		c.storeInt(1, 4, indegree)
+		c.storeInt(2, 4, outdegree)
+		c.storeInt(3, 4, truth(weighted))
+	}
+	return err
+}
+
 func callMPIErrhandlercreate(c *call) (err error) {
 	comm_errhandler_fn := c.addr(0)
 	c.pointer(1, "errhandler")
@@ -1488,6 +1773,22 @@ func callMPIExscan(c *call) (err error) {
 	return err
 }
 
+func callMPIExscaninit(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	c.infoOrNull(int32(c.int(6)), "info")
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Exscan(sendbuf, recvbuf, op) })
+	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIFinalize(c *call) (err error) {
 	err = c.finalize()
 	return err
@@ -1527,6 +1828,22 @@ func callMPIGather(c *call) (err error) {
 	return err
 }
 
+func callMPIGatherinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	root := c.int(6)
+	c.infoOrNull(int32(c.int(8)), "info")
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Gather(sendbuf, recvbuf, root) })
+	c.storeInt(9, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIGatherv(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
@@ -1542,6 +1859,28 @@ func callMPIGatherv(c *call) (err error) {
 		return c.err
 	}
 	err = comm.Gatherv(sendbuf, recvbuf, recvcounts, displs, recvtype, root)
+	return err
+}
+
+func callMPIGathervinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.addr(3)
+	recvtype := lookUpDatatype(int32(c.int(6)))
+	root := c.int(7)
+	c.infoOrNull(int32(c.int(9)), "info")
+	c.pointer(10, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	recvcounts := c.array(4, c.countWidth(), "recvcounts").uncheckedInts(peersAtRoot(comm, root))
+	displs := c.array(5, c.countWidth(), "displs").uncheckedInts(peersAtRoot(comm, root))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Gatherv(sendbuf, recvbuf, recvcounts, displs, recvtype, root) })
+	c.storeInt(10, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -1944,6 +2283,145 @@ func callMPIGroupunion(c *call) (err error) {
 	return err
 }
 
+func callMPIIallgather(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Allgather(sendbuf, recvbuf) })
+	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIallgatherv(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.addr(3)
+	recvtype := lookUpDatatype(int32(c.int(6)))
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	recvcounts := c.array(4, c.countWidth(), "recvcounts").uncheckedInts(peers(comm))
+	displs := c.array(5, c.countWidth(), "displs").uncheckedInts(peers(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Allgatherv(sendbuf, recvbuf, recvcounts, displs, recvtype) })
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIallreduce(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	c.pointer(6, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Allreduce(sendbuf, recvbuf, op) })
+	c.storeInt(6, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIalltoall(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Alltoall(sendbuf, recvbuf) })
+	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIalltoallv(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	sendtype := lookUpDatatype(int32(c.int(3)))
+	recvbuf := c.addr(4)
+	recvtype := lookUpDatatype(int32(c.int(7)))
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(peersUnlessInPlace(comm, sendbuf))
+	sdispls := c.array(2, c.countWidth(), "sdispls").uncheckedInts(peersUnlessInPlace(comm, sendbuf))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(peers(comm))
+	rdispls := c.array(6, c.countWidth(), "rdispls").uncheckedInts(peers(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error {
+		return comm.Alltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype)
+	})
+	c.storeInt(9, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIalltoallw(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.addr(4)
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(peersUnlessInPlace(comm, sendbuf))
+	sdispls := c.array(2, c.countWidth(), "sdispls").uncheckedInts(peersUnlessInPlace(comm, sendbuf))
+	sendtypes := c.array(3, 4, "sendtypes").uncheckedDatatypes(peersUnlessInPlace(comm, sendbuf))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(peers(comm))
+	rdispls := c.array(6, c.countWidth(), "rdispls").uncheckedInts(peers(comm))
+	recvtypes := c.array(7, 4, "recvtypes").uncheckedDatatypes(peers(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error {
+		return comm.Alltoallw(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes)
+	})
+	c.storeInt(9, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIbarrier(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(1, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Barrier() })
+	c.storeInt(1, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIbcast(c *call) (err error) {
+	comm := c.comm(int32(c.int(4)), "comm")
+	buffer := c.uncheckedBuffer(0, 1, 2)
+	root := c.int(3)
+	c.pointer(5, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Bcast(buffer, root) })
+	c.storeInt(5, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIIbsend(c *call) (err error) {
 	comm := c.comm(int32(c.int(5)), "comm")
 	buf := c.buffer(0, 1, 2, "buf", "count", "datatype")
@@ -1956,6 +2434,57 @@ func callMPIIbsend(c *call) (err error) {
 	}
 	request, err = comm.Isend(buf, dest, tag, impl.Buffered)
 	c.storeInt(6, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIexscan(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	c.pointer(6, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Exscan(sendbuf, recvbuf, op) })
+	c.storeInt(6, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIgather(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	root := c.int(6)
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Gather(sendbuf, recvbuf, root) })
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIgatherv(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.addr(3)
+	recvtype := lookUpDatatype(int32(c.int(6)))
+	root := c.int(7)
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	recvcounts := c.array(4, c.countWidth(), "recvcounts").uncheckedInts(peersAtRoot(comm, root))
+	displs := c.array(5, c.countWidth(), "displs").uncheckedInts(peersAtRoot(comm, root))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Gatherv(sendbuf, recvbuf, recvcounts, displs, recvtype, root) })
+	c.storeInt(9, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -1992,6 +2521,104 @@ func callMPIImrecv(c *call) (err error) {
 	messages.free(c.addr(3))
 	request = proc.Imrecv(buf, message)
 	c.storeInt(4, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIneighborallgather(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.NeighborAllgather(sendbuf, recvbuf) })
+	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIneighborallgatherv(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.addr(3)
+	recvtype := lookUpDatatype(int32(c.int(6)))
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	recvcounts := c.array(4, c.countWidth(), "recvcounts").uncheckedInts(indegree(comm))
+	displs := c.array(5, c.countWidth(), "displs").uncheckedInts(indegree(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.NeighborAllgatherv(sendbuf, recvbuf, recvcounts, displs, recvtype) })
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIneighboralltoall(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.NeighborAlltoall(sendbuf, recvbuf) })
+	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIneighboralltoallv(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	sendtype := lookUpDatatype(int32(c.int(3)))
+	recvbuf := c.addr(4)
+	recvtype := lookUpDatatype(int32(c.int(7)))
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(outdegree(comm))
+	sdispls := c.array(2, c.countWidth(), "sdispls").uncheckedInts(outdegree(comm))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(indegree(comm))
+	rdispls := c.array(6, c.countWidth(), "rdispls").uncheckedInts(indegree(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error {
+		return comm.NeighborAlltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype)
+	})
+	c.storeInt(9, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIneighboralltoallw(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.addr(4)
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(outdegree(comm))
+	sdispls := c.array(2, 8, "sdispls").uncheckedInts(outdegree(comm))
+	sendtypes := c.array(3, 4, "sendtypes").uncheckedDatatypes(outdegree(comm))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(indegree(comm))
+	rdispls := c.array(6, 8, "rdispls").uncheckedInts(indegree(comm))
+	recvtypes := c.array(7, 4, "recvtypes").uncheckedDatatypes(indegree(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error {
+		return comm.NeighborAlltoallw(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes)
+	})
+	c.storeInt(9, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -2264,6 +2891,57 @@ func callMPIIrecv(c *call) (err error) {
 	return err
 }
 
+func callMPIIreduce(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	root := c.int(5)
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Reduce(sendbuf, recvbuf, op, root) })
+	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIreducescatter(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.addr(1)
+	datatype := lookUpDatatype(int32(c.int(3)))
+	op := c.op(int32(c.int(4)), "op")
+	c.pointer(6, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	recvcounts := c.array(2, c.countWidth(), "recvcounts").uncheckedInts(comm.Size())
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.ReduceScatter(sendbuf, recvbuf, recvcounts, datatype, op) })
+	c.storeInt(6, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIreducescatterblock(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	c.pointer(6, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.ReduceScatterBlock(sendbuf, recvbuf, op) })
+	c.storeInt(6, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIIrsend(c *call) (err error) {
 	comm := c.comm(int32(c.int(5)), "comm")
 	buf := c.buffer(0, 1, 2, "buf", "count", "datatype")
@@ -2289,6 +2967,57 @@ func callMPIIsthreadmain(c *call) (err error) {
 	if err == nil {
 		c.storeInt(0, 4, truth(flag))
 	}
+	return err
+}
+
+func callMPIIscan(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	c.pointer(6, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Scan(sendbuf, recvbuf, op) })
+	c.storeInt(6, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIscatter(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	root := c.int(6)
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Scatter(sendbuf, recvbuf, root) })
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIIscatterv(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	sendtype := lookUpDatatype(int32(c.int(3)))
+	recvbuf := c.uncheckedBuffer(4, 5, 6)
+	root := c.int(7)
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(peersAtRoot(comm, root))
+	displs := c.array(2, c.countWidth(), "displs").uncheckedInts(peersAtRoot(comm, root))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Nonblocking(func() error { return comm.Scatterv(sendbuf, sendcounts, displs, sendtype, recvbuf, root) })
+	c.storeInt(9, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -2408,6 +3137,188 @@ func callMPIMrecv(c *call) (err error) {
 	messages.free(c.addr(3))
 	status, err = proc.Mrecv(buf, message)
 	c.storeStatus(4, &status)
+	return err
+}
+
+func callMPINeighborallgather(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	if c.err != nil {
+		return c.err
+	}
+	err = comm.NeighborAllgather(sendbuf, recvbuf)
+	return err
+}
+
+func callMPINeighborallgatherinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	c.infoOrNull(int32(c.int(7)), "info")
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.NeighborAllgather(sendbuf, recvbuf) })
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPINeighborallgatherv(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.addr(3)
+	recvtype := lookUpDatatype(int32(c.int(6)))
+	if c.err != nil {
+		return c.err
+	}
+	recvcounts := c.array(4, c.countWidth(), "recvcounts").uncheckedInts(indegree(comm))
+	displs := c.array(5, c.countWidth(), "displs").uncheckedInts(indegree(comm))
+	if c.err != nil {
+		return c.err
+	}
+	err = comm.NeighborAllgatherv(sendbuf, recvbuf, recvcounts, displs, recvtype)
+	return err
+}
+
+func callMPINeighborallgathervinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.addr(3)
+	recvtype := lookUpDatatype(int32(c.int(6)))
+	c.infoOrNull(int32(c.int(8)), "info")
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	recvcounts := c.array(4, c.countWidth(), "recvcounts").uncheckedInts(indegree(comm))
+	displs := c.array(5, c.countWidth(), "displs").uncheckedInts(indegree(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.NeighborAllgatherv(sendbuf, recvbuf, recvcounts, displs, recvtype) })
+	c.storeInt(9, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPINeighboralltoall(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	if c.err != nil {
+		return c.err
+	}
+	err = comm.NeighborAlltoall(sendbuf, recvbuf)
+	return err
+}
+
+func callMPINeighboralltoallinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	c.infoOrNull(int32(c.int(7)), "info")
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.NeighborAlltoall(sendbuf, recvbuf) })
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPINeighboralltoallv(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	sendtype := lookUpDatatype(int32(c.int(3)))
+	recvbuf := c.addr(4)
+	recvtype := lookUpDatatype(int32(c.int(7)))
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(outdegree(comm))
+	sdispls := c.array(2, c.countWidth(), "sdispls").uncheckedInts(outdegree(comm))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(indegree(comm))
+	rdispls := c.array(6, c.countWidth(), "rdispls").uncheckedInts(indegree(comm))
+	if c.err != nil {
+		return c.err
+	}
+	err = comm.NeighborAlltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype)
+	return err
+}
+
+func callMPINeighboralltoallvinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	sendtype := lookUpDatatype(int32(c.int(3)))
+	recvbuf := c.addr(4)
+	recvtype := lookUpDatatype(int32(c.int(7)))
+	c.infoOrNull(int32(c.int(9)), "info")
+	c.pointer(10, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(outdegree(comm))
+	sdispls := c.array(2, c.countWidth(), "sdispls").uncheckedInts(outdegree(comm))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(indegree(comm))
+	rdispls := c.array(6, c.countWidth(), "rdispls").uncheckedInts(indegree(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error {
+		return comm.NeighborAlltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype)
+	})
+	c.storeInt(10, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPINeighboralltoallw(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.addr(4)
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(outdegree(comm))
+	sdispls := c.array(2, 8, "sdispls").uncheckedInts(outdegree(comm))
+	sendtypes := c.array(3, 4, "sendtypes").uncheckedDatatypes(outdegree(comm))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(indegree(comm))
+	rdispls := c.array(6, 8, "rdispls").uncheckedInts(indegree(comm))
+	recvtypes := c.array(7, 4, "recvtypes").uncheckedDatatypes(indegree(comm))
+	if c.err != nil {
+		return c.err
+	}
+	err = comm.NeighborAlltoallw(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes)
+	return err
+}
+
+func callMPINeighboralltoallwinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.addr(4)
+	c.infoOrNull(int32(c.int(9)), "info")
+	c.pointer(10, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(outdegree(comm))
+	sdispls := c.array(2, 8, "sdispls").uncheckedInts(outdegree(comm))
+	sendtypes := c.array(3, 4, "sendtypes").uncheckedDatatypes(outdegree(comm))
+	recvcounts := c.array(5, c.countWidth(), "recvcounts").uncheckedInts(indegree(comm))
+	rdispls := c.array(6, 8, "rdispls").uncheckedInts(indegree(comm))
+	recvtypes := c.array(7, 4, "recvtypes").uncheckedDatatypes(indegree(comm))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error {
+		return comm.NeighborAlltoallw(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes)
+	})
+	c.storeInt(10, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -2662,6 +3573,23 @@ func callMPIReduce(c *call) (err error) {
 	return err
 }
 
+func callMPIReduceinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	root := c.int(5)
+	c.infoOrNull(int32(c.int(7)), "info")
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Reduce(sendbuf, recvbuf, op, root) })
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIReducelocal(c *call) (err error) {
 	inbuf := c.addr(0)
 	inoutbuf := c.uncheckedBuffer(1, 2, 3)
@@ -2699,6 +3627,43 @@ func callMPIReducescatterblock(c *call) (err error) {
 		return c.err
 	}
 	err = comm.ReduceScatterBlock(sendbuf, recvbuf, op)
+	return err
+}
+
+func callMPIReducescatterblockinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	c.infoOrNull(int32(c.int(6)), "info")
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.ReduceScatterBlock(sendbuf, recvbuf, op) })
+	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIReducescatterinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.addr(1)
+	datatype := lookUpDatatype(int32(c.int(3)))
+	op := c.op(int32(c.int(4)), "op")
+	c.infoOrNull(int32(c.int(6)), "info")
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	recvcounts := c.array(2, c.countWidth(), "recvcounts").uncheckedInts(comm.Size())
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.ReduceScatter(sendbuf, recvbuf, recvcounts, datatype, op) })
+	c.storeInt(7, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -2850,6 +3815,22 @@ func callMPIScan(c *call) (err error) {
 	return err
 }
 
+func callMPIScaninit(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	sendbuf := c.addr(0)
+	recvbuf := c.uncheckedBuffer(1, 2, 3)
+	op := c.op(int32(c.int(4)), "op")
+	c.infoOrNull(int32(c.int(6)), "info")
+	c.pointer(7, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Scan(sendbuf, recvbuf, op) })
+	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
 func callMPIScatter(c *call) (err error) {
 	comm := c.comm(int32(c.int(7)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
@@ -2859,6 +3840,22 @@ func callMPIScatter(c *call) (err error) {
 		return c.err
 	}
 	err = comm.Scatter(sendbuf, recvbuf, root)
+	return err
+}
+
+func callMPIScatterinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(7)), "comm")
+	sendbuf := c.uncheckedBuffer(0, 1, 2)
+	recvbuf := c.uncheckedBuffer(3, 4, 5)
+	root := c.int(6)
+	c.infoOrNull(int32(c.int(8)), "info")
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Scatter(sendbuf, recvbuf, root) })
+	c.storeInt(9, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -2877,6 +3874,28 @@ func callMPIScatterv(c *call) (err error) {
 		return c.err
 	}
 	err = comm.Scatterv(sendbuf, sendcounts, displs, sendtype, recvbuf, root)
+	return err
+}
+
+func callMPIScattervinit(c *call) (err error) {
+	comm := c.comm(int32(c.int(8)), "comm")
+	sendbuf := c.addr(0)
+	sendtype := lookUpDatatype(int32(c.int(3)))
+	recvbuf := c.uncheckedBuffer(4, 5, 6)
+	root := c.int(7)
+	c.infoOrNull(int32(c.int(9)), "info")
+	c.pointer(10, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	sendcounts := c.array(1, c.countWidth(), "sendcounts").uncheckedInts(peersAtRoot(comm, root))
+	displs := c.array(2, c.countWidth(), "displs").uncheckedInts(peersAtRoot(comm, root))
+	if c.err != nil {
+		return c.err
+	}
+	request, err = comm.Persistent(func() error { return comm.Scatterv(sendbuf, sendcounts, displs, sendtype, recvbuf, root) })
+	c.storeInt(10, 4, int(requestHandle(request)))
 	return err
 }
 

@@ -202,6 +202,20 @@ int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype send
 }
 extern __typeof__(PMPI_Allgather_c) MPI_Allgather_c __attribute__((weak, alias("PMPI_Allgather_c")));
 
+int PMPI_Allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Allgather_init, words);
+}
+extern __typeof__(PMPI_Allgather_init) MPI_Allgather_init __attribute__((weak, alias("PMPI_Allgather_init")));
+
+int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Allgather_init_c, words);
+}
+extern __typeof__(PMPI_Allgather_init_c) MPI_Allgather_init_c __attribute__((weak, alias("PMPI_Allgather_init_c")));
+
 int PMPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm)
 {
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm};
@@ -215,6 +229,20 @@ int PMPI_Allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sen
     return gompi_cross(GOMPI_CALL_MPI_Allgatherv_c, words);
 }
 extern __typeof__(PMPI_Allgatherv_c) MPI_Allgatherv_c __attribute__((weak, alias("PMPI_Allgatherv_c")));
+
+int PMPI_Allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Allgatherv_init, words);
+}
+extern __typeof__(PMPI_Allgatherv_init) MPI_Allgatherv_init __attribute__((weak, alias("PMPI_Allgatherv_init")));
+
+int PMPI_Allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Allgatherv_init_c, words);
+}
+extern __typeof__(PMPI_Allgatherv_init_c) MPI_Allgatherv_init_c __attribute__((weak, alias("PMPI_Allgatherv_init_c")));
 
 int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
 {
@@ -241,6 +269,20 @@ int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Da
 }
 extern __typeof__(PMPI_Allreduce_c) MPI_Allreduce_c __attribute__((weak, alias("PMPI_Allreduce_c")));
 
+int PMPI_Allreduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Allreduce_init, words);
+}
+extern __typeof__(PMPI_Allreduce_init) MPI_Allreduce_init __attribute__((weak, alias("PMPI_Allreduce_init")));
+
+int PMPI_Allreduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Allreduce_init_c, words);
+}
+extern __typeof__(PMPI_Allreduce_init_c) MPI_Allreduce_init_c __attribute__((weak, alias("PMPI_Allreduce_init_c")));
+
 int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm};
@@ -254,6 +296,20 @@ int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendt
     return gompi_cross(GOMPI_CALL_MPI_Alltoall_c, words);
 }
 extern __typeof__(PMPI_Alltoall_c) MPI_Alltoall_c __attribute__((weak, alias("PMPI_Alltoall_c")));
+
+int PMPI_Alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Alltoall_init, words);
+}
+extern __typeof__(PMPI_Alltoall_init) MPI_Alltoall_init __attribute__((weak, alias("PMPI_Alltoall_init")));
+
+int PMPI_Alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Alltoall_init_c, words);
+}
+extern __typeof__(PMPI_Alltoall_init_c) MPI_Alltoall_init_c __attribute__((weak, alias("PMPI_Alltoall_init_c")));
 
 int PMPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm)
 {
@@ -269,6 +325,20 @@ int PMPI_Alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
 }
 extern __typeof__(PMPI_Alltoallv_c) MPI_Alltoallv_c __attribute__((weak, alias("PMPI_Alltoallv_c")));
 
+int PMPI_Alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Alltoallv_init, words);
+}
+extern __typeof__(PMPI_Alltoallv_init) MPI_Alltoallv_init __attribute__((weak, alias("PMPI_Alltoallv_init")));
+
+int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Alltoallv_init_c, words);
+}
+extern __typeof__(PMPI_Alltoallv_init_c) MPI_Alltoallv_init_c __attribute__((weak, alias("PMPI_Alltoallv_init_c")));
+
 int PMPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm)
 {
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm};
@@ -282,6 +352,20 @@ int PMPI_Alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MP
     return gompi_cross(GOMPI_CALL_MPI_Alltoallw_c, words);
 }
 extern __typeof__(PMPI_Alltoallw_c) MPI_Alltoallw_c __attribute__((weak, alias("PMPI_Alltoallw_c")));
+
+int PMPI_Alltoallw_init(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Alltoallw_init, words);
+}
+extern __typeof__(PMPI_Alltoallw_init) MPI_Alltoallw_init __attribute__((weak, alias("PMPI_Alltoallw_init")));
+
+int PMPI_Alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Alltoallw_init_c, words);
+}
+extern __typeof__(PMPI_Alltoallw_init_c) MPI_Alltoallw_init_c __attribute__((weak, alias("PMPI_Alltoallw_init_c")));
 
 int PMPI_Attr_delete(MPI_Comm comm, int keyval)
 {
@@ -313,6 +397,13 @@ int PMPI_Barrier(MPI_Comm comm)
 }
 extern __typeof__(PMPI_Barrier) MPI_Barrier __attribute__((weak, alias("PMPI_Barrier")));
 
+int PMPI_Barrier_init(MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Barrier_init, words);
+}
+extern __typeof__(PMPI_Barrier_init) MPI_Barrier_init __attribute__((weak, alias("PMPI_Barrier_init")));
+
 int PMPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm)
 {
     const gompi_word words[] = {(gompi_word)buffer, (gompi_word)count, (gompi_word)datatype, (gompi_word)root, (gompi_word)comm};
@@ -326,6 +417,20 @@ int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
     return gompi_cross(GOMPI_CALL_MPI_Bcast_c, words);
 }
 extern __typeof__(PMPI_Bcast_c) MPI_Bcast_c __attribute__((weak, alias("PMPI_Bcast_c")));
+
+int PMPI_Bcast_init(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buffer, (gompi_word)count, (gompi_word)datatype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Bcast_init, words);
+}
+extern __typeof__(PMPI_Bcast_init) MPI_Bcast_init __attribute__((weak, alias("PMPI_Bcast_init")));
+
+int PMPI_Bcast_init_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buffer, (gompi_word)count, (gompi_word)datatype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Bcast_init_c, words);
+}
+extern __typeof__(PMPI_Bcast_init_c) MPI_Bcast_init_c __attribute__((weak, alias("PMPI_Bcast_init_c")));
 
 int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
@@ -760,6 +865,34 @@ int PMPI_Dims_create(int nnodes, int ndims, int dims[])
 }
 extern __typeof__(PMPI_Dims_create) MPI_Dims_create __attribute__((weak, alias("PMPI_Dims_create")));
 
+int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[], const int weights[], MPI_Info info, int reorder, MPI_Comm *comm_dist_graph)
+{
+    const gompi_word words[] = {(gompi_word)comm_old, (gompi_word)n, (gompi_word)sources, (gompi_word)degrees, (gompi_word)destinations, (gompi_word)weights, (gompi_word)info, (gompi_word)reorder, (gompi_word)comm_dist_graph};
+    return gompi_cross(GOMPI_CALL_MPI_Dist_graph_create, words);
+}
+extern __typeof__(PMPI_Dist_graph_create) MPI_Dist_graph_create __attribute__((weak, alias("PMPI_Dist_graph_create")));
+
+int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int sourceweights[], int outdegree, const int destinations[], const int destweights[], MPI_Info info, int reorder, MPI_Comm *comm_dist_graph)
+{
+    const gompi_word words[] = {(gompi_word)comm_old, (gompi_word)indegree, (gompi_word)sources, (gompi_word)sourceweights, (gompi_word)outdegree, (gompi_word)destinations, (gompi_word)destweights, (gompi_word)info, (gompi_word)reorder, (gompi_word)comm_dist_graph};
+    return gompi_cross(GOMPI_CALL_MPI_Dist_graph_create_adjacent, words);
+}
+extern __typeof__(PMPI_Dist_graph_create_adjacent) MPI_Dist_graph_create_adjacent __attribute__((weak, alias("PMPI_Dist_graph_create_adjacent")));
+
+int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int sourceweights[], int maxoutdegree, int destinations[], int destweights[])
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)maxindegree, (gompi_word)sources, (gompi_word)sourceweights, (gompi_word)maxoutdegree, (gompi_word)destinations, (gompi_word)destweights};
+    return gompi_cross(GOMPI_CALL_MPI_Dist_graph_neighbors, words);
+}
+extern __typeof__(PMPI_Dist_graph_neighbors) MPI_Dist_graph_neighbors __attribute__((weak, alias("PMPI_Dist_graph_neighbors")));
+
+int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree, int *weighted)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)indegree, (gompi_word)outdegree, (gompi_word)weighted};
+    return gompi_cross(GOMPI_CALL_MPI_Dist_graph_neighbors_count, words);
+}
+extern __typeof__(PMPI_Dist_graph_neighbors_count) MPI_Dist_graph_neighbors_count __attribute__((weak, alias("PMPI_Dist_graph_neighbors_count")));
+
 MPI_Fint (PMPI_Errhandler_c2f)(MPI_Errhandler errhandler)
 {
     return errhandler;
@@ -840,6 +973,20 @@ int PMPI_Exscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datat
 }
 extern __typeof__(PMPI_Exscan_c) MPI_Exscan_c __attribute__((weak, alias("PMPI_Exscan_c")));
 
+int PMPI_Exscan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Exscan_init, words);
+}
+extern __typeof__(PMPI_Exscan_init) MPI_Exscan_init __attribute__((weak, alias("PMPI_Exscan_init")));
+
+int PMPI_Exscan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Exscan_init_c, words);
+}
+extern __typeof__(PMPI_Exscan_init_c) MPI_Exscan_init_c __attribute__((weak, alias("PMPI_Exscan_init_c")));
+
 MPI_Fint (PMPI_File_c2f)(MPI_File file)
 {
     return (int)(intptr_t)file;
@@ -898,6 +1045,20 @@ int PMPI_Gather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtyp
 }
 extern __typeof__(PMPI_Gather_c) MPI_Gather_c __attribute__((weak, alias("PMPI_Gather_c")));
 
+int PMPI_Gather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Gather_init, words);
+}
+extern __typeof__(PMPI_Gather_init) MPI_Gather_init __attribute__((weak, alias("PMPI_Gather_init")));
+
+int PMPI_Gather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Gather_init_c, words);
+}
+extern __typeof__(PMPI_Gather_init_c) MPI_Gather_init_c __attribute__((weak, alias("PMPI_Gather_init_c")));
+
 int PMPI_Gatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm)
 {
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm};
@@ -911,6 +1072,20 @@ int PMPI_Gatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendty
     return gompi_cross(GOMPI_CALL_MPI_Gatherv_c, words);
 }
 extern __typeof__(PMPI_Gatherv_c) MPI_Gatherv_c __attribute__((weak, alias("PMPI_Gatherv_c")));
+
+int PMPI_Gatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Gatherv_init, words);
+}
+extern __typeof__(PMPI_Gatherv_init) MPI_Gatherv_init __attribute__((weak, alias("PMPI_Gatherv_init")));
+
+int PMPI_Gatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Gatherv_init_c, words);
+}
+extern __typeof__(PMPI_Gatherv_init_c) MPI_Gatherv_init_c __attribute__((weak, alias("PMPI_Gatherv_init_c")));
 
 int PMPI_Get_address(const void *location, MPI_Aint *address)
 {
@@ -1160,6 +1335,111 @@ int PMPI_Group_union(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup)
 }
 extern __typeof__(PMPI_Group_union) MPI_Group_union __attribute__((weak, alias("PMPI_Group_union")));
 
+int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iallgather, words);
+}
+extern __typeof__(PMPI_Iallgather) MPI_Iallgather __attribute__((weak, alias("PMPI_Iallgather")));
+
+int PMPI_Iallgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iallgather_c, words);
+}
+extern __typeof__(PMPI_Iallgather_c) MPI_Iallgather_c __attribute__((weak, alias("PMPI_Iallgather_c")));
+
+int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iallgatherv, words);
+}
+extern __typeof__(PMPI_Iallgatherv) MPI_Iallgatherv __attribute__((weak, alias("PMPI_Iallgatherv")));
+
+int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iallgatherv_c, words);
+}
+extern __typeof__(PMPI_Iallgatherv_c) MPI_Iallgatherv_c __attribute__((weak, alias("PMPI_Iallgatherv_c")));
+
+int PMPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iallreduce, words);
+}
+extern __typeof__(PMPI_Iallreduce) MPI_Iallreduce __attribute__((weak, alias("PMPI_Iallreduce")));
+
+int PMPI_Iallreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iallreduce_c, words);
+}
+extern __typeof__(PMPI_Iallreduce_c) MPI_Iallreduce_c __attribute__((weak, alias("PMPI_Iallreduce_c")));
+
+int PMPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ialltoall, words);
+}
+extern __typeof__(PMPI_Ialltoall) MPI_Ialltoall __attribute__((weak, alias("PMPI_Ialltoall")));
+
+int PMPI_Ialltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ialltoall_c, words);
+}
+extern __typeof__(PMPI_Ialltoall_c) MPI_Ialltoall_c __attribute__((weak, alias("PMPI_Ialltoall_c")));
+
+int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ialltoallv, words);
+}
+extern __typeof__(PMPI_Ialltoallv) MPI_Ialltoallv __attribute__((weak, alias("PMPI_Ialltoallv")));
+
+int PMPI_Ialltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ialltoallv_c, words);
+}
+extern __typeof__(PMPI_Ialltoallv_c) MPI_Ialltoallv_c __attribute__((weak, alias("PMPI_Ialltoallv_c")));
+
+int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ialltoallw, words);
+}
+extern __typeof__(PMPI_Ialltoallw) MPI_Ialltoallw __attribute__((weak, alias("PMPI_Ialltoallw")));
+
+int PMPI_Ialltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ialltoallw_c, words);
+}
+extern __typeof__(PMPI_Ialltoallw_c) MPI_Ialltoallw_c __attribute__((weak, alias("PMPI_Ialltoallw_c")));
+
+int PMPI_Ibarrier(MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ibarrier, words);
+}
+extern __typeof__(PMPI_Ibarrier) MPI_Ibarrier __attribute__((weak, alias("PMPI_Ibarrier")));
+
+int PMPI_Ibcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buffer, (gompi_word)count, (gompi_word)datatype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ibcast, words);
+}
+extern __typeof__(PMPI_Ibcast) MPI_Ibcast __attribute__((weak, alias("PMPI_Ibcast")));
+
+int PMPI_Ibcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)buffer, (gompi_word)count, (gompi_word)datatype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ibcast_c, words);
+}
+extern __typeof__(PMPI_Ibcast_c) MPI_Ibcast_c __attribute__((weak, alias("PMPI_Ibcast_c")));
+
 int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
 {
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm, (gompi_word)request};
@@ -1173,6 +1453,48 @@ int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int d
     return gompi_cross(GOMPI_CALL_MPI_Ibsend_c, words);
 }
 extern __typeof__(PMPI_Ibsend_c) MPI_Ibsend_c __attribute__((weak, alias("PMPI_Ibsend_c")));
+
+int PMPI_Iexscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iexscan, words);
+}
+extern __typeof__(PMPI_Iexscan) MPI_Iexscan __attribute__((weak, alias("PMPI_Iexscan")));
+
+int PMPI_Iexscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iexscan_c, words);
+}
+extern __typeof__(PMPI_Iexscan_c) MPI_Iexscan_c __attribute__((weak, alias("PMPI_Iexscan_c")));
+
+int PMPI_Igather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Igather, words);
+}
+extern __typeof__(PMPI_Igather) MPI_Igather __attribute__((weak, alias("PMPI_Igather")));
+
+int PMPI_Igather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Igather_c, words);
+}
+extern __typeof__(PMPI_Igather_c) MPI_Igather_c __attribute__((weak, alias("PMPI_Igather_c")));
+
+int PMPI_Igatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Igatherv, words);
+}
+extern __typeof__(PMPI_Igatherv) MPI_Igatherv __attribute__((weak, alias("PMPI_Igatherv")));
+
+int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Igatherv_c, words);
+}
+extern __typeof__(PMPI_Igatherv_c) MPI_Igatherv_c __attribute__((weak, alias("PMPI_Igatherv_c")));
 
 int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
 {
@@ -1194,6 +1516,76 @@ int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message
     return gompi_cross(GOMPI_CALL_MPI_Imrecv_c, words);
 }
 extern __typeof__(PMPI_Imrecv_c) MPI_Imrecv_c __attribute__((weak, alias("PMPI_Imrecv_c")));
+
+int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_allgather, words);
+}
+extern __typeof__(PMPI_Ineighbor_allgather) MPI_Ineighbor_allgather __attribute__((weak, alias("PMPI_Ineighbor_allgather")));
+
+int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_allgather_c, words);
+}
+extern __typeof__(PMPI_Ineighbor_allgather_c) MPI_Ineighbor_allgather_c __attribute__((weak, alias("PMPI_Ineighbor_allgather_c")));
+
+int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_allgatherv, words);
+}
+extern __typeof__(PMPI_Ineighbor_allgatherv) MPI_Ineighbor_allgatherv __attribute__((weak, alias("PMPI_Ineighbor_allgatherv")));
+
+int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_allgatherv_c, words);
+}
+extern __typeof__(PMPI_Ineighbor_allgatherv_c) MPI_Ineighbor_allgatherv_c __attribute__((weak, alias("PMPI_Ineighbor_allgatherv_c")));
+
+int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_alltoall, words);
+}
+extern __typeof__(PMPI_Ineighbor_alltoall) MPI_Ineighbor_alltoall __attribute__((weak, alias("PMPI_Ineighbor_alltoall")));
+
+int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_alltoall_c, words);
+}
+extern __typeof__(PMPI_Ineighbor_alltoall_c) MPI_Ineighbor_alltoall_c __attribute__((weak, alias("PMPI_Ineighbor_alltoall_c")));
+
+int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_alltoallv, words);
+}
+extern __typeof__(PMPI_Ineighbor_alltoallv) MPI_Ineighbor_alltoallv __attribute__((weak, alias("PMPI_Ineighbor_alltoallv")));
+
+int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_alltoallv_c, words);
+}
+extern __typeof__(PMPI_Ineighbor_alltoallv_c) MPI_Ineighbor_alltoallv_c __attribute__((weak, alias("PMPI_Ineighbor_alltoallv_c")));
+
+int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_alltoallw, words);
+}
+extern __typeof__(PMPI_Ineighbor_alltoallw) MPI_Ineighbor_alltoallw __attribute__((weak, alias("PMPI_Ineighbor_alltoallw")));
+
+int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ineighbor_alltoallw_c, words);
+}
+extern __typeof__(PMPI_Ineighbor_alltoallw_c) MPI_Ineighbor_alltoallw_c __attribute__((weak, alias("PMPI_Ineighbor_alltoallw_c")));
 
 MPI_Fint (PMPI_Info_c2f)(MPI_Info info)
 {
@@ -1363,6 +1755,48 @@ int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, 
 }
 extern __typeof__(PMPI_Irecv_c) MPI_Irecv_c __attribute__((weak, alias("PMPI_Irecv_c")));
 
+int PMPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ireduce, words);
+}
+extern __typeof__(PMPI_Ireduce) MPI_Ireduce __attribute__((weak, alias("PMPI_Ireduce")));
+
+int PMPI_Ireduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ireduce_c, words);
+}
+extern __typeof__(PMPI_Ireduce_c) MPI_Ireduce_c __attribute__((weak, alias("PMPI_Ireduce_c")));
+
+int PMPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ireduce_scatter, words);
+}
+extern __typeof__(PMPI_Ireduce_scatter) MPI_Ireduce_scatter __attribute__((weak, alias("PMPI_Ireduce_scatter")));
+
+int PMPI_Ireduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ireduce_scatter_c, words);
+}
+extern __typeof__(PMPI_Ireduce_scatter_c) MPI_Ireduce_scatter_c __attribute__((weak, alias("PMPI_Ireduce_scatter_c")));
+
+int PMPI_Ireduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ireduce_scatter_block, words);
+}
+extern __typeof__(PMPI_Ireduce_scatter_block) MPI_Ireduce_scatter_block __attribute__((weak, alias("PMPI_Ireduce_scatter_block")));
+
+int PMPI_Ireduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Ireduce_scatter_block_c, words);
+}
+extern __typeof__(PMPI_Ireduce_scatter_block_c) MPI_Ireduce_scatter_block_c __attribute__((weak, alias("PMPI_Ireduce_scatter_block_c")));
+
 int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
 {
     if (gompi_lane_isend(buf, count, datatype, dest, tag, comm, request))
@@ -1387,6 +1821,48 @@ int PMPI_Is_thread_main(int *flag)
     return gompi_cross(GOMPI_CALL_MPI_Is_thread_main, words);
 }
 extern __typeof__(PMPI_Is_thread_main) MPI_Is_thread_main __attribute__((weak, alias("PMPI_Is_thread_main")));
+
+int PMPI_Iscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iscan, words);
+}
+extern __typeof__(PMPI_Iscan) MPI_Iscan __attribute__((weak, alias("PMPI_Iscan")));
+
+int PMPI_Iscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iscan_c, words);
+}
+extern __typeof__(PMPI_Iscan_c) MPI_Iscan_c __attribute__((weak, alias("PMPI_Iscan_c")));
+
+int PMPI_Iscatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iscatter, words);
+}
+extern __typeof__(PMPI_Iscatter) MPI_Iscatter __attribute__((weak, alias("PMPI_Iscatter")));
+
+int PMPI_Iscatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iscatter_c, words);
+}
+extern __typeof__(PMPI_Iscatter_c) MPI_Iscatter_c __attribute__((weak, alias("PMPI_Iscatter_c")));
+
+int PMPI_Iscatterv(const void *sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)displs, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iscatterv, words);
+}
+extern __typeof__(PMPI_Iscatterv) MPI_Iscatterv __attribute__((weak, alias("PMPI_Iscatterv")));
+
+int PMPI_Iscatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)displs, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Iscatterv_c, words);
+}
+extern __typeof__(PMPI_Iscatterv_c) MPI_Iscatterv_c __attribute__((weak, alias("PMPI_Iscatterv_c")));
 
 int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
 {
@@ -1506,6 +1982,146 @@ int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message 
     return gompi_cross(GOMPI_CALL_MPI_Mrecv_c, words);
 }
 extern __typeof__(PMPI_Mrecv_c) MPI_Mrecv_c __attribute__((weak, alias("PMPI_Mrecv_c")));
+
+int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_allgather, words);
+}
+extern __typeof__(PMPI_Neighbor_allgather) MPI_Neighbor_allgather __attribute__((weak, alias("PMPI_Neighbor_allgather")));
+
+int PMPI_Neighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_allgather_c, words);
+}
+extern __typeof__(PMPI_Neighbor_allgather_c) MPI_Neighbor_allgather_c __attribute__((weak, alias("PMPI_Neighbor_allgather_c")));
+
+int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_allgather_init, words);
+}
+extern __typeof__(PMPI_Neighbor_allgather_init) MPI_Neighbor_allgather_init __attribute__((weak, alias("PMPI_Neighbor_allgather_init")));
+
+int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_allgather_init_c, words);
+}
+extern __typeof__(PMPI_Neighbor_allgather_init_c) MPI_Neighbor_allgather_init_c __attribute__((weak, alias("PMPI_Neighbor_allgather_init_c")));
+
+int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_allgatherv, words);
+}
+extern __typeof__(PMPI_Neighbor_allgatherv) MPI_Neighbor_allgatherv __attribute__((weak, alias("PMPI_Neighbor_allgatherv")));
+
+int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_allgatherv_c, words);
+}
+extern __typeof__(PMPI_Neighbor_allgatherv_c) MPI_Neighbor_allgatherv_c __attribute__((weak, alias("PMPI_Neighbor_allgatherv_c")));
+
+int PMPI_Neighbor_allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_allgatherv_init, words);
+}
+extern __typeof__(PMPI_Neighbor_allgatherv_init) MPI_Neighbor_allgatherv_init __attribute__((weak, alias("PMPI_Neighbor_allgatherv_init")));
+
+int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)displs, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_allgatherv_init_c, words);
+}
+extern __typeof__(PMPI_Neighbor_allgatherv_init_c) MPI_Neighbor_allgatherv_init_c __attribute__((weak, alias("PMPI_Neighbor_allgatherv_init_c")));
+
+int PMPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoall, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoall) MPI_Neighbor_alltoall __attribute__((weak, alias("PMPI_Neighbor_alltoall")));
+
+int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoall_c, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoall_c) MPI_Neighbor_alltoall_c __attribute__((weak, alias("PMPI_Neighbor_alltoall_c")));
+
+int PMPI_Neighbor_alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoall_init, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoall_init) MPI_Neighbor_alltoall_init __attribute__((weak, alias("PMPI_Neighbor_alltoall_init")));
+
+int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoall_init_c, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoall_init_c) MPI_Neighbor_alltoall_init_c __attribute__((weak, alias("PMPI_Neighbor_alltoall_init_c")));
+
+int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoallv, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoallv) MPI_Neighbor_alltoallv __attribute__((weak, alias("PMPI_Neighbor_alltoallv")));
+
+int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoallv_c, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoallv_c) MPI_Neighbor_alltoallv_c __attribute__((weak, alias("PMPI_Neighbor_alltoallv_c")));
+
+int PMPI_Neighbor_alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoallv_init, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoallv_init) MPI_Neighbor_alltoallv_init __attribute__((weak, alias("PMPI_Neighbor_alltoallv_init")));
+
+int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtype, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoallv_init_c, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoallv_init_c) MPI_Neighbor_alltoallv_init_c __attribute__((weak, alias("PMPI_Neighbor_alltoallv_init_c")));
+
+int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoallw, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoallw) MPI_Neighbor_alltoallw __attribute__((weak, alias("PMPI_Neighbor_alltoallw")));
+
+int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoallw_c, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoallw_c) MPI_Neighbor_alltoallw_c __attribute__((weak, alias("PMPI_Neighbor_alltoallw_c")));
+
+int PMPI_Neighbor_alltoallw_init(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoallw_init, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoallw_init) MPI_Neighbor_alltoallw_init __attribute__((weak, alias("PMPI_Neighbor_alltoallw_init")));
+
+int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)sdispls, (gompi_word)sendtypes, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)rdispls, (gompi_word)recvtypes, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Neighbor_alltoallw_init_c, words);
+}
+extern __typeof__(PMPI_Neighbor_alltoallw_init_c) MPI_Neighbor_alltoallw_init_c __attribute__((weak, alias("PMPI_Neighbor_alltoallw_init_c")));
 
 MPI_Fint (PMPI_Op_c2f)(MPI_Op op)
 {
@@ -1724,6 +2340,20 @@ int PMPI_Reduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datat
 }
 extern __typeof__(PMPI_Reduce_c) MPI_Reduce_c __attribute__((weak, alias("PMPI_Reduce_c")));
 
+int PMPI_Reduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Reduce_init, words);
+}
+extern __typeof__(PMPI_Reduce_init) MPI_Reduce_init __attribute__((weak, alias("PMPI_Reduce_init")));
+
+int PMPI_Reduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Reduce_init_c, words);
+}
+extern __typeof__(PMPI_Reduce_init_c) MPI_Reduce_init_c __attribute__((weak, alias("PMPI_Reduce_init_c")));
+
 int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype, MPI_Op op)
 {
     const gompi_word words[] = {(gompi_word)inbuf, (gompi_word)inoutbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op};
@@ -1765,6 +2395,34 @@ int PMPI_Reduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count re
     return gompi_cross(GOMPI_CALL_MPI_Reduce_scatter_block_c, words);
 }
 extern __typeof__(PMPI_Reduce_scatter_block_c) MPI_Reduce_scatter_block_c __attribute__((weak, alias("PMPI_Reduce_scatter_block_c")));
+
+int PMPI_Reduce_scatter_block_init(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Reduce_scatter_block_init, words);
+}
+extern __typeof__(PMPI_Reduce_scatter_block_init) MPI_Reduce_scatter_block_init __attribute__((weak, alias("PMPI_Reduce_scatter_block_init")));
+
+int PMPI_Reduce_scatter_block_init_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Reduce_scatter_block_init_c, words);
+}
+extern __typeof__(PMPI_Reduce_scatter_block_init_c) MPI_Reduce_scatter_block_init_c __attribute__((weak, alias("PMPI_Reduce_scatter_block_init_c")));
+
+int PMPI_Reduce_scatter_init(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Reduce_scatter_init, words);
+}
+extern __typeof__(PMPI_Reduce_scatter_init) MPI_Reduce_scatter_init __attribute__((weak, alias("PMPI_Reduce_scatter_init")));
+
+int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)recvcounts, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Reduce_scatter_init_c, words);
+}
+extern __typeof__(PMPI_Reduce_scatter_init_c) MPI_Reduce_scatter_init_c __attribute__((weak, alias("PMPI_Reduce_scatter_init_c")));
 
 int PMPI_Remove_error_class(int errorclass)
 {
@@ -1892,6 +2550,20 @@ int PMPI_Scan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatyp
 }
 extern __typeof__(PMPI_Scan_c) MPI_Scan_c __attribute__((weak, alias("PMPI_Scan_c")));
 
+int PMPI_Scan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Scan_init, words);
+}
+extern __typeof__(PMPI_Scan_init) MPI_Scan_init __attribute__((weak, alias("PMPI_Scan_init")));
+
+int PMPI_Scan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Scan_init_c, words);
+}
+extern __typeof__(PMPI_Scan_init_c) MPI_Scan_init_c __attribute__((weak, alias("PMPI_Scan_init_c")));
+
 int PMPI_Scatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm)
 {
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm};
@@ -1906,6 +2578,20 @@ int PMPI_Scatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendty
 }
 extern __typeof__(PMPI_Scatter_c) MPI_Scatter_c __attribute__((weak, alias("PMPI_Scatter_c")));
 
+int PMPI_Scatter_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Scatter_init, words);
+}
+extern __typeof__(PMPI_Scatter_init) MPI_Scatter_init __attribute__((weak, alias("PMPI_Scatter_init")));
+
+int PMPI_Scatter_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Scatter_init_c, words);
+}
+extern __typeof__(PMPI_Scatter_init_c) MPI_Scatter_init_c __attribute__((weak, alias("PMPI_Scatter_init_c")));
+
 int PMPI_Scatterv(const void *sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm)
 {
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)displs, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm};
@@ -1919,6 +2605,20 @@ int PMPI_Scatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI
     return gompi_cross(GOMPI_CALL_MPI_Scatterv_c, words);
 }
 extern __typeof__(PMPI_Scatterv_c) MPI_Scatterv_c __attribute__((weak, alias("PMPI_Scatterv_c")));
+
+int PMPI_Scatterv_init(const void *sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)displs, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Scatterv_init, words);
+}
+extern __typeof__(PMPI_Scatterv_init) MPI_Scatterv_init __attribute__((weak, alias("PMPI_Scatterv_init")));
+
+int PMPI_Scatterv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcounts, (gompi_word)displs, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)root, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Scatterv_init_c, words);
+}
+extern __typeof__(PMPI_Scatterv_init_c) MPI_Scatterv_init_c __attribute__((weak, alias("PMPI_Scatterv_init_c")));
 
 int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {

@@ -177,6 +177,8 @@ func TestSmallCollectivesDoNotAllocate(t *testing.T) {
 			c := p.World()
 			a, b := mpitest.Buffer(t, make([]int32, ranks)).Addr, mpitest.Buffer(t, make([]int32, ranks)).Addr
 			ones, displs := slices.Repeat([]int{1}, ranks), span(0, ranks)
+			allreduce := func() error { return c.Allreduce(a, ints(b, 2), op.Sum) }
+			kept := must(c.Persistent(allreduce))
 			round := func() {
 				mpitest.Check(t, cmp.Or(
 					c.Barrier(), c.Bcast(ints(a, 1), 1),
@@ -188,6 +190,10 @@ func TestSmallCollectivesDoNotAllocate(t *testing.T) {
 					c.ReduceScatter(a, b, ones, datatype.Int, op.Sum),
 					c.Scan(a, ints(b, 1), op.Sum), c.Exscan(a, ints(b, 1), op.Sum),
 				))
+				started := must(c.Nonblocking(allreduce))
+				must(p.Wait(&started))
+				mpitest.Check(t, p.Start(kept))
+				must(p.Wait(&kept))
 			}
 			// The count covers the whole process, so all ranks are measured.
 			if c.Rank() != 0 {

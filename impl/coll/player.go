@@ -36,6 +36,9 @@ func (s *Schedule) Resume() {
 	status := request.EmptyStatus()
 	status.Err = x.err
 	x.dev.Finish(s.request, status)
+	if !s.persistent {
+		s.spares.give(s)
+	}
 }
 
 // play does a step, or arranges to be resumed when it can and returns false.

@@ -41,6 +41,7 @@ type Schedule struct {
 	steps      []step
 	unwaited   bool // some transfer is recorded after the last wait
 	persistent bool
+	spares     *Spares        // where it goes after playing, unless it is persistent
 	context    uint64         // the communicator's
 	contexts   [2]ch3.Context // a persistent operation's own
 	areas      []reservation
@@ -56,10 +57,33 @@ type reservation struct {
 	depth int
 }
 
+// Spares holds finished schedules, so that steady nonblocking operations
+// allocate nothing. The zero value is ready.
+type Spares struct{ idle []*Schedule }
+
+func (p *Spares) take() *Schedule {
+	last := len(p.idle) - 1
+	if last < 0 {
+		return &Schedule{spares: p}
+	}
+	s := p.idle[last]
+	p.idle[last], p.idle = nil, p.idle[:last]
+	return s
+}
+
+func (p *Spares) give(s *Schedule) {
+	const maxIdle, maxSteps = 32, 256
+	if len(p.idle) < maxIdle && cap(s.steps) <= maxSteps {
+		clear(s.steps)
+		*s = Schedule{spares: p, steps: s.steps[:0], areas: s.areas}
+		p.idle = append(p.idle, s)
+	}
+}
+
 // Start starts the one operation that call makes on t, instead of running it.
-func (t *Team) Start(call func() error) (request.ID, error) {
-	s, err := t.record(false, call)
-	if err != nil {
+func (t *Team) Start(spares *Spares, call func() error) (request.ID, error) {
+	s := spares.take()
+	if err := t.record(s, call); err != nil {
 		return request.Null, err
 	}
 	return s.Start(), nil
@@ -67,15 +91,16 @@ func (t *Team) Start(call func() error) (request.ID, error) {
 
 // Keep returns the one operation that call makes on t, instead of running it.
 // Ranks may start such operations in different orders.
-func (t *Team) Keep(call func() error) (*Schedule, error) { return t.record(true, call) }
+func (t *Team) Keep(call func() error) (*Schedule, error) {
+	s := &Schedule{persistent: true}
+	return s, t.record(s, call)
+}
 
 // record never waits or runs the program's code, so no other thread sees t.recording.
-func (t *Team) record(persistent bool, call func() error) (*Schedule, error) {
-	const usualSteps = 6
-	s := &Schedule{persistent: persistent, steps: make([]step, 0, usualSteps)}
+func (t *Team) record(s *Schedule, call func() error) error {
 	t.recording = s
 	defer func() { t.recording = nil }()
-	return s, call()
+	return call()
 }
 
 func (s *Schedule) begin(x *exec, t *Team) {
@@ -162,7 +187,7 @@ func (s *Schedule) Free() {
 		s.x.dev.Scratch().Put(r.addr, r.size)
 	}
 	release := s.releaseOp
-	if s.areas, s.releaseOp = nil, nil; release != nil {
+	if s.areas, s.releaseOp = s.areas[:0], nil; release != nil {
 		release()
 	}
 }

@@ -64,13 +64,17 @@ func (t *Team) Share(s *Shortcut) {
 
 // trace translates a recording of the algorithm.
 func (t *Team) trace(into *Trace, algorithm func(*exec)) {
-	s, _ := t.record(false, func() error {
+	s := new(Schedule)
+	defer s.Free()
+	err := t.record(s, func() error {
 		var x exec
 		x.begin(t, op.Sum)
 		algorithm(&x)
 		return x.end()
 	})
-	defer s.Free()
+	if err != nil {
+		return
+	}
 	var steps []Step
 	var inbox mem.Addr
 	for _, recorded := range s.steps {

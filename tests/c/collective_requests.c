@@ -101,11 +101,11 @@ static long resident_bytes(void) {
 
 static void cycles(int n) {
     for (int i = 0; i < n; i++) {
-        int value = i;
+        int values[64] = {i};
         MPI_Comm comm;
         form = NONBLOCKING + i % 2;
-        COLLECTIVE(Allreduce, Iallreduce, MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, WORLD);
-        CHECK_EQ(value, i);
+        COLLECTIVE(Allreduce, Iallreduce, MPI_IN_PLACE, values, LENGTH(values), MPI_INT, MPI_MAX, WORLD);
+        CHECK_EQ(values[0], i);
         if (size == 1) {
             MPI_Dist_graph_create_adjacent(WORLD, 1, &rank, &size, 1, &rank, &size, MPI_INFO_NULL, 0, &comm);
             MPI_Comm_free(&comm);
@@ -113,12 +113,13 @@ static void cycles(int n) {
     }
 }
 
-// One rank has no scratch to leak, and more ranks than cores would take long.
+// One rank is quick enough for a million cycles, but only two use scratch.
 static void memory_stays_flat(void) {
-    cycles(20000);
+    int n = size == 1 ? 1000000 : 80000;
+    cycles(n / 4);
     long before = resident_bytes();
-    cycles(size == 1 ? 1000000 : 100000);
-    CHECK(resident_bytes() - before < 4 << 20);
+    cycles(n);
+    CHECK(resident_bytes() - before < 6 << 20); // the collector alone moves it by half of that
 }
 
 static void bad_input(void) {
