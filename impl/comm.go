@@ -7,6 +7,7 @@ import (
 	"gompi/impl/coll"
 	"gompi/impl/errs"
 	"gompi/impl/group"
+	"gompi/impl/request"
 )
 
 // Comm is a communicator. A nil *Comm that a constructor returns without an
@@ -106,9 +107,8 @@ func (c *Comm) Compare(other *Comm) group.Relation {
 	return relation
 }
 
-// Free is MPI_Comm_free. Pending requests still complete, and messages that
-// nobody received are left alone. If a delete callback fails, the communicator
-// stays valid.
+// Free is MPI_Comm_free. Pending requests still complete. If a delete callback
+// fails, the communicator stays valid.
 func (c *Comm) Free() error {
 	if err := c.checkFreeable(); err != nil {
 		return err
@@ -121,7 +121,22 @@ func (c *Comm) Free() error {
 	}
 	c.Buffering().giveUp()
 	c.discard()
-	return nil
+	return c.checkAllReceived()
+}
+
+// checkAllReceived reports a message that no request can receive any more, as
+// MPICH does. It is no reason to end a job, so a fatal handler is not told.
+func (c *Comm) checkAllReceived() error {
+	dev, kind := c.proc.dev, c.proc.Answerable(c).errhandler.Kind
+	if kind == ErrorsAreFatal || kind == ErrorsAbort || dev.Engine().Unexpected.Len() == 0 {
+		return nil
+	}
+	message, found := dev.Peek(&c.ctx, request.AnySource, request.AnyTag)
+	if !found || dev.ContextsInUse()[c.ctx.ID] {
+		return nil
+	}
+	return errs.New(errs.Other, "the communicator is freed, but a message from rank %d with tag %d was never received",
+		message.Source, message.Tag)
 }
 
 func (c *Comm) checkFreeable() error {

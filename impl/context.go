@@ -84,22 +84,28 @@ func (p *Process) commOf(contextID uint64) *Comm {
 	return p.contexts.comms[contextID&^contextKindBits]
 }
 
+// retire spares c from this sweep: the call that frees it may yet need its handler.
 func (p *Process) retire(c *Comm) {
 	t := &p.contexts
-	t.retired = append(t.retired, c)
-	if len(t.retired) < 2*t.survived+sweepBatch {
-		return
+	if len(t.retired) >= 2*t.survived+sweepBatch {
+		t.sweep(p.dev.ContextsInUse())
 	}
-	inUse := p.dev.ContextsInUse()
-	kept := t.retired[:0]
+	t.retired = append(t.retired, c)
+}
+
+func (t *contextTable) sweep(inUse map[uint64]bool) {
+	var kept, gone []*Comm
 	for _, old := range t.retired {
 		if old.p2p.claimed > 0 || inUse[old.ctx.ID] {
 			kept = append(kept, old)
 			continue
 		}
 		delete(t.comms, old.ctx.ID)
+		gone = append(gone, old)
+	}
+	t.retired, t.survived = kept, len(kept)
+	// A handler's destructor is the program's code, and may free more communicators.
+	for _, old := range gone {
 		old.errhandler.Release()
 	}
-	clear(t.retired[len(kept):])
-	t.retired, t.survived = kept, len(kept)
 }

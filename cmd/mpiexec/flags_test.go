@@ -19,6 +19,8 @@ func TestFlags(t *testing.T) {
 		{name: "place in the job", command: `$M -usize 9 -n 2 rank init trade finalize : rank init trade finalize`,
 			stdout: "0 3 3 0 9 from 1\n1 3 3 0 9 from 2\n2 3 3 1 9 from 0\n"},
 		{name: "system universe", command: `$M -usize SYSTEM -hosts localhost:5 -n 1 rank init trade finalize`, stdout: "0 1 1 0 5 from 0\n"},
+		{name: "initial error handler", command: `$M -initial-errhandler mpi_errors_return printenv GOMPI_INITIAL_ERRHANDLER`,
+			stdout: "mpi_errors_return\n"},
 		{name: "variables", command: `$M -genv A 'x y' -x B=2 -env A=3 printenv A B : printenv A`, stdout: "2\n3\nx y\n"},
 		{name: "variable lists", command: `A=a B=b C=c $M -genvlist A -x C sh -c 'echo 0$A$B$C' : -envall sh -c 'echo 1$A$B$C' : ` +
 			`-envlist B sh -c 'echo 2$A$B$C' : -envnone sh -c 'echo 3$A$B$C'`, stdout: "0ac\n1abc\n2bc\n3c\n"},

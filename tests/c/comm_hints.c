@@ -1,5 +1,6 @@
 // Hints, nonblocking duplicates, splits by type, and MPI_INFO_ENV.
 // ranks: 1 2 5
+// peers: no
 #define _GNU_SOURCE
 #include <sched.h>
 #include <unistd.h>
@@ -130,6 +131,28 @@ static void check_whose_handler(MPI_Comm early) {
     CHECK_EQ(blamed, MPI_COMM_NULL);
 }
 
+static void check_unreceived_message(void) {
+    MPI_Comm comm;
+    MPI_Request request;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Send(NULL, 0, MPI_INT, next(), 1, comm);
+    MPI_Probe(previous(), 1, comm, MPI_STATUS_IGNORE);
+    CHECK_CLASS(MPI_Comm_free(&comm), MPI_ERR_OTHER);
+    CHECK_EQ(comm, MPI_COMM_NULL);
+
+    // A persistent receive can still take it.
+    int got = -1;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Recv_init(&got, 1, MPI_INT, previous(), 1, comm, &request);
+    MPI_Send(&rank, 1, MPI_INT, next(), 1, comm);
+    MPI_Probe(previous(), 1, comm, MPI_STATUS_IGNORE);
+    CHECK_EQ(MPI_Comm_free(&comm), MPI_SUCCESS);
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Request_free(&request);
+    CHECK_EQ(got, previous());
+}
+
 int main(int argc, char **argv) {
     MPI_Info env;
     MPI_Info_create_env(3, (char *[]){"solver", "-n", "4"}, &env);
@@ -153,5 +176,6 @@ int main(int argc, char **argv) {
     check_idup();
     check_split_type();
     check_whose_handler(early);
+    check_unreceived_message();
     return finish();
 }
