@@ -16,7 +16,9 @@ func TestSessionsFromManyThreads(t *testing.T) {
 			s := succeeded(p.SessionInit(nil, handler))
 			g := succeeded(s.GroupFromPset(pset))
 			c := succeeded(p.CommCreateFromGroup(g, impl.Origin{Session: s, Stringtag: tag, Errhandler: handler}))
-			wantMembers(t, p, c, g.Procs(), nil)
+			got, before := []int{-1}, (c.Rank()+c.Size()-1)%c.Size()
+			succeeded(c.Sendrecv(mpitest.Buffer(t, []int{c.Rank()}), (c.Rank()+1)%c.Size(), 0, mpitest.Buffer(t, got), before, 0))
+			wantSame(t, "the neighbour", got[0], before)
 			mpitest.Check(t, c.Disconnect())
 			mpitest.Check(t, s.Finalize())
 		}

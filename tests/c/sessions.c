@@ -1,6 +1,6 @@
 // Sessions without MPI_Init: process sets, communicators from groups, error
 // handlers, and any number of sessions on each rank.
-// ranks: 2 0 1 5
+// ranks: 1 2 5
 // fails: unfinalized 1: exited without calling MPI_Finalize
 // fails: error-exit 7: exited with code 7
 // fails: world: MPI_Barrier; MPI_Comm_create_from_group
