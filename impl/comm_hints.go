@@ -61,7 +61,7 @@ func (c *Comm) Idup(info *Info) (*Comm, request.ID, error) {
 	if err != nil {
 		return nil, request.Null, err
 	}
-	id := c.proc.dev.Begin(c.ctx.ID)
+	id := c.proc.dev.BeginCollective(c.ctx.ID)
 	c.proc.dev.Finish(id, request.Status{Source: request.AnySource, Tag: request.AnyTag})
 	return dup, id, nil
 }

@@ -311,12 +311,12 @@ func (p *Process) Cancel(id request.ID) error {
 }
 
 // mustComplete reports whether a request is of a kind that cannot be cancelled,
-// nor freed while active. A nonblocking collective is known by its context.
+// nor freed while active.
 func (p *Process) mustComplete(id request.ID) bool {
 	if operation := p.persistentOf(id); operation != nil {
 		return operation.collective || operation.sending != nil || operation.receiving != nil
 	}
-	return p.dev.Request(id).Key.Context&contextKindBits != 0
+	return p.dev.IsCollective(id)
 }
 
 // misuse reports a request that a call cannot be applied to.

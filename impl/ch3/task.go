@@ -83,6 +83,22 @@ func (d *Device) Begin(context uint64) request.ID {
 	return id
 }
 
+// collectiveTag marks a collective's request, whose key has no other use for a tag.
+const collectiveTag = 1
+
+// BeginCollective is Begin for a request that IsCollective.
+func (d *Device) BeginCollective(context uint64) request.ID {
+	id := d.Begin(context)
+	d.Request(id).Key.Tag = collectiveTag
+	return id
+}
+
+// IsCollective reports whether a request is a nonblocking collective's.
+func (d *Device) IsCollective(id request.ID) bool {
+	r := d.Request(id)
+	return r.Kind == request.Task && r.Key.Tag == collectiveTag
+}
+
 // Finish completes a request from Begin.
 func (d *Device) Finish(id request.ID, status request.Status) {
 	r := d.Request(id)

@@ -13,7 +13,7 @@ type player struct {
 
 // Start plays as far as it can, and returns a request that completes with the rest.
 func (s *Schedule) Start() request.ID {
-	id := s.x.dev.Begin(s.context)
+	id := s.x.dev.BeginCollective(s.context)
 	s.request, s.next, s.x.err, s.x.spoiled = id, 0, nil, false
 	s.Resume()
 	return id
