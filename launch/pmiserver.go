@@ -87,7 +87,13 @@ func (s *supervisor) abort(r *rank, request pmi.Message) error {
 	}
 	r.aborted = true
 	// The rank prints its own reason, so the request's is left out.
-	s.end(abortExitCode(code), fmt.Sprintf("rank %d aborted the job with code %d", r.number, code))
+	exit, text := abortExitCode(code), fmt.Sprintf("rank %d aborted the job with code %d", r.number, code)
+	if code == pmi.LostPeerCode {
+		s.endOnHearsay(exit, text)
+		return nil
+	}
+	s.blame(exit, text)
+	s.end(exit, text)
 	return nil
 }
 

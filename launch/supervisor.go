@@ -14,6 +14,9 @@ const (
 	// settleTime lets ranks that are failing too say why: often only rank 0
 	// prints the message, while all of them abort.
 	settleTime = 100 * time.Millisecond
+	// causeTime replaces it when a rank fails for the loss of another, whose own
+	// status may be slow to come through a wrapper.
+	causeTime = 500 * time.Millisecond
 	// graceTime is between the signal that a rank can catch and SIGKILL.
 	graceTime = time.Second
 	// readerTime is how long an interrupted job waits for its output to be read.
@@ -67,6 +70,7 @@ type supervisor struct {
 	code      int
 	lastWords string // said once the ranks' own output is through
 	ending    bool
+	hearsay   bool // the failure so far only follows from one that is not known yet
 	killed    bool
 	impatient bool // interrupted or out of time: wait for nobody
 	abandoned bool
@@ -170,7 +174,11 @@ func (s *supervisor) rankExited(r *rank, status unix.WaitStatus) {
 		// A rank that is through with MPI leaves nobody waiting, and the others
 		// may yet be writing their results.
 		harmless := r.stage == finalized && !status.Signaled()
-		s.rankFailed(code, fmt.Sprintf("rank %d %s", r.number, how), harmless)
+		text := fmt.Sprintf("rank %d %s", r.number, how)
+		if !r.aborted {
+			s.blame(code, text)
+		}
+		s.rankFailed(code, text, harmless)
 	}
 	s.depart(r, "exited")
 }
@@ -254,6 +262,22 @@ func (s *supervisor) end(code int, text string) {
 	}
 }
 
+// endOnHearsay ends the job for a rank that has only found another one gone.
+func (s *supervisor) endOnHearsay(code int, text string) {
+	first := !s.failed
+	if s.beginEnd(code, text) {
+		s.hearsay = first
+		s.after(causeTime, func() { s.terminate(unix.SIGTERM) })
+	}
+}
+
+// blame puts a rank's own failure in the place of hearsay.
+func (s *supervisor) blame(code int, text string) {
+	if s.hearsay {
+		s.hearsay, s.code, s.lastWords = false, code, text
+	}
+}
+
 // endNow ends the job for a cause outside the ranks.
 func (s *supervisor) endNow(code int, text string) {
 	if s.beginEnd(code, text) {
@@ -264,6 +288,7 @@ func (s *supervisor) endNow(code int, text string) {
 // terminate asks the ranks to go, and later makes them. One that has aborted is
 // on its way already, and may still be flushing its output.
 func (s *supervisor) terminate(signal unix.Signal) {
+	s.hearsay = false // what dies from now on is our doing
 	for _, r := range s.ranks {
 		if !r.aborted {
 			r.signal(signal)

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gompi/impl/errs"
+	"gompi/impl/pmi"
 )
 
 // abortRequest is how MPI_Abort reaches react.
@@ -19,6 +20,10 @@ func abortFor(r *reaction, function string, err error) {
 	status, class := r.code&classMask, ""
 	if _, ok := errors.AsType[*codeError](err); !ok {
 		class = " (" + errs.ClassOf(err).Name() + ")"
+	}
+	if cause := errs.ClassOf(err); cause == errs.ProcAborted ||
+		cause == errs.InStatus && proc.Active() && proc.Device().Engine().Failures != 0 {
+		status = pmi.LostPeerCode
 	}
 	abort(r, max(status, 1), fmt.Sprintf("fatal error in %s: %v%s", function, err, class))
 }

@@ -264,6 +264,10 @@ func (c *wireClient) Close() error {
 	return errors.Join(err, c.socket.Close())
 }
 
+// LostPeerCode is the abort code of a rank that has only found another one
+// gone: the value of MPI_ERR_PROC_ABORTED.
+const LostPeerCode = 76
+
 // ResumableField is set to 1 in the finalize_ack of a launcher that accepts
 // another init on the same socket.
 const ResumableField = "resumable"
