@@ -1,5 +1,6 @@
 /* The fast lane's barrier and small allreduce. They play the traces of
  * impl/coll/shortcut.go. */
+#include "float_traps.h"
 #include "lane.h"
 #include "lane_transfer.h"
 
@@ -98,6 +99,9 @@ int gompi_lane_allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MP
     kernel *combine = kernels[gompi_lane.datatypes[slot_of(datatype)].format];
     if (!c || !s->allreduce.len || !combine || !describe_buffer(&out, recvbuf, count, datatype) || !out.size ||
         out.size > MAX_SHORTCUT_BYTES)
+        return leave(0);
+    /* A trap here would leave the engine taken and the peers waiting; see crossing.c. */
+    if ((combine == combine_double || combine == combine_float) && UNLIKELY(gompi_float_traps()))
         return leave(0);
     struct reduction r = {combine, op, sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, recvbuf, out.size};
     return leave(play(e, c, s, &s->allreduce, r));

@@ -62,6 +62,7 @@ var cPrograms = map[string][]scenario{
 		{name: "rounding"},
 		{name: "bookkeeping_never_traps"},
 		{name: "overflow_traps"},
+		{name: "allreduce_traps_on_return", ranks: 2},
 		{name: "callbacks_keep_traps"},
 	},
 	"callbacks.c": {

@@ -4,6 +4,7 @@
 #include <fenv.h>
 #include <float.h>
 #include <math.h>
+#include <setjmp.h>
 
 static double reduce_sum(double a, double b) {
     MPI_Reduce_local(&a, &b, 1, MPI_DOUBLE, MPI_SUM);
@@ -52,6 +53,29 @@ static void overflow_traps(void) {
     }
 }
 
+static sigjmp_buf recovery;
+
+static void recover(int number) { siglongjmp(recovery, number); }
+
+// The trap comes as the call returns, also where the fast lane would do the sum.
+static void allreduce_traps_on_return(void) {
+    static double large = DBL_MAX, sum;
+    start();
+    signal(SIGFPE, recover);
+    for (int warm = 0; warm < 2000; warm++)
+        MPI_Allreduce(&large, &sum, 1, MPI_DOUBLE, MPI_MAX, WORLD);
+    for (volatile int round = 0; round < 20; round++) {
+        feclearexcept(FE_ALL_EXCEPT);
+        if (sigsetjmp(recovery, 1) == 0) {
+            if (!enable_traps(FE_OVERFLOW)) return;
+            MPI_Allreduce(&large, &sum, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+        }
+        fedisableexcept(FE_ALL_EXCEPT);
+        CHECK(isinf(sum));
+        CHECK_EQ(MPI_Allreduce(&large, &sum, 1, MPI_DOUBLE, MPI_MAX, WORLD), MPI_SUCCESS);
+    }
+}
+
 static void note_traps(void *in, void *inout, int *count, MPI_Datatype *type) {
     (void)in, (void)count, (void)type;
     *(int *)inout = fegetexcept();
@@ -67,4 +91,5 @@ static void callbacks_keep_traps(void) {
     CHECK_EQ(seen, fegetexcept());
 }
 
-MAIN(SCENARIO(rounding), SCENARIO(bookkeeping_never_traps), SCENARIO(overflow_traps), SCENARIO(callbacks_keep_traps))
+MAIN(SCENARIO(rounding), SCENARIO(bookkeeping_never_traps), SCENARIO(overflow_traps), SCENARIO(callbacks_keep_traps),
+     SCENARIO(allreduce_traps_on_return))
