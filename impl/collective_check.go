@@ -93,10 +93,10 @@ func (k *collectiveCheck) datatype(t *datatype.Type, name string, index int) {
 	switch {
 	case k.err != nil:
 	case t == nil:
-		k.err = errs.Invalid(errs.Type, entryName(name, index), "MPI_DATATYPE_NULL or not a datatype",
-			"pass a predefined or committed datatype")
+		k.err = errs.Invalid(errs.Type, entryName(name, index), "MPI_DATATYPE_NULL", "pass a predefined or committed datatype")
 	case !t.Committed():
-		k.err = errs.Invalid(errs.Type, entryName(name, index), "not committed", "call MPI_Type_commit first")
+		k.err = errs.Invalid(errs.Type, entryName(name, index), fmt.Sprintf("%#x", uint32(t.Handle)),
+			"must be a datatype that has been committed with MPI_Type_commit, and not freed")
 	}
 }
 

@@ -123,7 +123,7 @@ func (a array) datatypes(n int) []*datatype.Type {
 }
 
 // uncheckedInts and uncheckedDatatypes serve collectives, which keep no slice
-// and check for themselves: a null array or an invalid handle becomes nil.
+// and check for themselves: a null array becomes nil.
 func (a array) uncheckedInts(n int) []int {
 	if a.at == 0 || n == 0 {
 		return nil
@@ -137,7 +137,7 @@ func (a array) uncheckedDatatypes(n int) []*datatype.Type {
 	}
 	types := a.scratch().types.take(n)
 	for i, handle := range mem.Slice[int32](a.at, n) {
-		types[i] = lookUpDatatype(handle)
+		types[i] = uncheckedDatatype(handle)
 	}
 	return types
 }

@@ -149,14 +149,14 @@ func storeString(a mem.Addr, size int, s string) {
 }
 
 // uncheckedBuffer reads an address, a count and a datatype that may mean
-// nothing on this rank. An invalid datatype becomes nil.
+// nothing on this rank. See uncheckedDatatype.
 func (c *call) uncheckedBuffer(addr, count, handle int) datatype.Buffer {
-	return datatype.Buffer{Addr: c.addr(addr), Count: c.int(count), Type: lookUpDatatype(int32(c.int(handle)))}
+	return datatype.Buffer{Addr: c.addr(addr), Count: c.int(count), Type: uncheckedDatatype(int32(c.int(handle)))}
 }
 
 // buffer reads an address, a count and a datatype through which data will move.
 func (c *call) buffer(addr, count, handle int, addrName, countName, typeName string) datatype.Buffer {
-	b := c.uncheckedBuffer(addr, count, handle)
+	b := datatype.Buffer{Addr: c.addr(addr), Count: c.int(count), Type: lookUpDatatype(int32(c.int(handle)))}
 	// One comparison catches NULL and MPI_IN_PLACE; small counts cannot overflow.
 	if b.Type == nil || !b.Type.Committed() || b.Addr+1 <= 1 || uint(b.Count|b.Type.Size()) > math.MaxInt32 {
 		// MPICH accepts a null or uncommitted datatype for an empty message.

@@ -626,7 +626,7 @@ func callMPIAllgatherv(c *call) (err error) {
 	comm := c.comm(int32(c.int(7)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
 	recvbuf := c.addr(3)
-	recvtype := lookUpDatatype(int32(c.int(6)))
+	recvtype := uncheckedDatatype(int32(c.int(6)))
 	if c.err != nil {
 		return c.err
 	}
@@ -643,7 +643,7 @@ func callMPIAllgathervinit(c *call) (err error) {
 	comm := c.comm(int32(c.int(7)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
 	recvbuf := c.addr(3)
-	recvtype := lookUpDatatype(int32(c.int(6)))
+	recvtype := uncheckedDatatype(int32(c.int(6)))
 	c.infoOrNull(int32(c.int(8)), "info")
 	c.pointer(9, "request")
 	var request requestValue
@@ -733,9 +733,9 @@ func callMPIAlltoallinit(c *call) (err error) {
 func callMPIAlltoallv(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
-	sendtype := lookUpDatatype(int32(c.int(3)))
+	sendtype := uncheckedDatatype(int32(c.int(3)))
 	recvbuf := c.addr(4)
-	recvtype := lookUpDatatype(int32(c.int(7)))
+	recvtype := uncheckedDatatype(int32(c.int(7)))
 	if c.err != nil {
 		return c.err
 	}
@@ -753,9 +753,9 @@ func callMPIAlltoallv(c *call) (err error) {
 func callMPIAlltoallvinit(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
-	sendtype := lookUpDatatype(int32(c.int(3)))
+	sendtype := uncheckedDatatype(int32(c.int(3)))
 	recvbuf := c.addr(4)
-	recvtype := lookUpDatatype(int32(c.int(7)))
+	recvtype := uncheckedDatatype(int32(c.int(7)))
 	c.infoOrNull(int32(c.int(9)), "info")
 	c.pointer(10, "request")
 	var request requestValue
@@ -1848,7 +1848,7 @@ func callMPIGatherv(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
 	recvbuf := c.addr(3)
-	recvtype := lookUpDatatype(int32(c.int(6)))
+	recvtype := uncheckedDatatype(int32(c.int(6)))
 	root := c.int(7)
 	if c.err != nil {
 		return c.err
@@ -1866,7 +1866,7 @@ func callMPIGathervinit(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
 	recvbuf := c.addr(3)
-	recvtype := lookUpDatatype(int32(c.int(6)))
+	recvtype := uncheckedDatatype(int32(c.int(6)))
 	root := c.int(7)
 	c.infoOrNull(int32(c.int(9)), "info")
 	c.pointer(10, "request")
@@ -2301,7 +2301,7 @@ func callMPIIallgatherv(c *call) (err error) {
 	comm := c.comm(int32(c.int(7)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
 	recvbuf := c.addr(3)
-	recvtype := lookUpDatatype(int32(c.int(6)))
+	recvtype := uncheckedDatatype(int32(c.int(6)))
 	c.pointer(8, "request")
 	var request requestValue
 	if c.err != nil {
@@ -2349,9 +2349,9 @@ func callMPIIalltoall(c *call) (err error) {
 func callMPIIalltoallv(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
-	sendtype := lookUpDatatype(int32(c.int(3)))
+	sendtype := uncheckedDatatype(int32(c.int(3)))
 	recvbuf := c.addr(4)
-	recvtype := lookUpDatatype(int32(c.int(7)))
+	recvtype := uncheckedDatatype(int32(c.int(7)))
 	c.pointer(9, "request")
 	var request requestValue
 	if c.err != nil {
@@ -2471,7 +2471,7 @@ func callMPIIgatherv(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
 	recvbuf := c.addr(3)
-	recvtype := lookUpDatatype(int32(c.int(6)))
+	recvtype := uncheckedDatatype(int32(c.int(6)))
 	root := c.int(7)
 	c.pointer(9, "request")
 	var request requestValue
@@ -2542,7 +2542,7 @@ func callMPIIneighborallgatherv(c *call) (err error) {
 	comm := c.comm(int32(c.int(7)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
 	recvbuf := c.addr(3)
-	recvtype := lookUpDatatype(int32(c.int(6)))
+	recvtype := uncheckedDatatype(int32(c.int(6)))
 	c.pointer(8, "request")
 	var request requestValue
 	if c.err != nil {
@@ -2575,9 +2575,9 @@ func callMPIIneighboralltoall(c *call) (err error) {
 func callMPIIneighboralltoallv(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
-	sendtype := lookUpDatatype(int32(c.int(3)))
+	sendtype := uncheckedDatatype(int32(c.int(3)))
 	recvbuf := c.addr(4)
-	recvtype := lookUpDatatype(int32(c.int(7)))
+	recvtype := uncheckedDatatype(int32(c.int(7)))
 	c.pointer(9, "request")
 	var request requestValue
 	if c.err != nil {
@@ -2911,7 +2911,7 @@ func callMPIIreducescatter(c *call) (err error) {
 	comm := c.comm(int32(c.int(5)), "comm")
 	sendbuf := c.addr(0)
 	recvbuf := c.addr(1)
-	datatype := lookUpDatatype(int32(c.int(3)))
+	datatype := uncheckedDatatype(int32(c.int(3)))
 	op := c.op(int32(c.int(4)), "op")
 	c.pointer(6, "request")
 	var request requestValue
@@ -3003,7 +3003,7 @@ func callMPIIscatter(c *call) (err error) {
 func callMPIIscatterv(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
-	sendtype := lookUpDatatype(int32(c.int(3)))
+	sendtype := uncheckedDatatype(int32(c.int(3)))
 	recvbuf := c.uncheckedBuffer(4, 5, 6)
 	root := c.int(7)
 	c.pointer(9, "request")
@@ -3170,7 +3170,7 @@ func callMPINeighborallgatherv(c *call) (err error) {
 	comm := c.comm(int32(c.int(7)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
 	recvbuf := c.addr(3)
-	recvtype := lookUpDatatype(int32(c.int(6)))
+	recvtype := uncheckedDatatype(int32(c.int(6)))
 	if c.err != nil {
 		return c.err
 	}
@@ -3187,7 +3187,7 @@ func callMPINeighborallgathervinit(c *call) (err error) {
 	comm := c.comm(int32(c.int(7)), "comm")
 	sendbuf := c.uncheckedBuffer(0, 1, 2)
 	recvbuf := c.addr(3)
-	recvtype := lookUpDatatype(int32(c.int(6)))
+	recvtype := uncheckedDatatype(int32(c.int(6)))
 	c.infoOrNull(int32(c.int(8)), "info")
 	c.pointer(9, "request")
 	var request requestValue
@@ -3233,9 +3233,9 @@ func callMPINeighboralltoallinit(c *call) (err error) {
 func callMPINeighboralltoallv(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
-	sendtype := lookUpDatatype(int32(c.int(3)))
+	sendtype := uncheckedDatatype(int32(c.int(3)))
 	recvbuf := c.addr(4)
-	recvtype := lookUpDatatype(int32(c.int(7)))
+	recvtype := uncheckedDatatype(int32(c.int(7)))
 	if c.err != nil {
 		return c.err
 	}
@@ -3253,9 +3253,9 @@ func callMPINeighboralltoallv(c *call) (err error) {
 func callMPINeighboralltoallvinit(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
-	sendtype := lookUpDatatype(int32(c.int(3)))
+	sendtype := uncheckedDatatype(int32(c.int(3)))
 	recvbuf := c.addr(4)
-	recvtype := lookUpDatatype(int32(c.int(7)))
+	recvtype := uncheckedDatatype(int32(c.int(7)))
 	c.infoOrNull(int32(c.int(9)), "info")
 	c.pointer(10, "request")
 	var request requestValue
@@ -3605,7 +3605,7 @@ func callMPIReducescatter(c *call) (err error) {
 	comm := c.comm(int32(c.int(5)), "comm")
 	sendbuf := c.addr(0)
 	recvbuf := c.addr(1)
-	datatype := lookUpDatatype(int32(c.int(3)))
+	datatype := uncheckedDatatype(int32(c.int(3)))
 	op := c.op(int32(c.int(4)), "op")
 	if c.err != nil {
 		return c.err
@@ -3650,7 +3650,7 @@ func callMPIReducescatterinit(c *call) (err error) {
 	comm := c.comm(int32(c.int(5)), "comm")
 	sendbuf := c.addr(0)
 	recvbuf := c.addr(1)
-	datatype := lookUpDatatype(int32(c.int(3)))
+	datatype := uncheckedDatatype(int32(c.int(3)))
 	op := c.op(int32(c.int(4)), "op")
 	c.infoOrNull(int32(c.int(6)), "info")
 	c.pointer(7, "request")
@@ -3862,7 +3862,7 @@ func callMPIScatterinit(c *call) (err error) {
 func callMPIScatterv(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
-	sendtype := lookUpDatatype(int32(c.int(3)))
+	sendtype := uncheckedDatatype(int32(c.int(3)))
 	recvbuf := c.uncheckedBuffer(4, 5, 6)
 	root := c.int(7)
 	if c.err != nil {
@@ -3880,7 +3880,7 @@ func callMPIScatterv(c *call) (err error) {
 func callMPIScattervinit(c *call) (err error) {
 	comm := c.comm(int32(c.int(8)), "comm")
 	sendbuf := c.addr(0)
-	sendtype := lookUpDatatype(int32(c.int(3)))
+	sendtype := uncheckedDatatype(int32(c.int(3)))
 	recvbuf := c.uncheckedBuffer(4, 5, 6)
 	root := c.int(7)
 	c.infoOrNull(int32(c.int(9)), "info")

@@ -109,6 +109,27 @@ func (c *call) infoOrNull(handle int32, name string) *impl.Info {
 
 func lookUpDatatype(handle int32) *datatype.Type { return datatypes.get(handle) }
 
+// strays stand for invalid handles. They are kept because programs pass such
+// handles, call after call, for arguments that mean nothing on their rank.
+var strays = map[int32]*datatype.Type{}
+
+const maxStrays = 64
+
+// uncheckedDatatype gives nil for MPI_DATATYPE_NULL, and for any other invalid
+// handle an uncommitted datatype, by which a collective's check can name it.
+func uncheckedDatatype(handle int32) *datatype.Type {
+	if t := lookUpDatatype(handle); t != nil || handle == abi.MPI_DATATYPE_NULL {
+		return t
+	}
+	if strays[handle] == nil {
+		if len(strays) == maxStrays {
+			clear(strays)
+		}
+		strays[handle] = &datatype.Type{Handle: handle}
+	}
+	return strays[handle]
+}
+
 func commHandle(comm *impl.Comm) int32 {
 	if comm == nil {
 		return abi.MPI_COMM_NULL

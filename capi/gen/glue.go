@@ -133,7 +133,7 @@ func (g *glue) input(i int, p spec.Param) string {
 	}
 	switch kind := p.Kind.Name; {
 	case kind == "datatype" && g.f.Collective:
-		return fmt.Sprintf("lookUpDatatype(int32(%s))", value)
+		return fmt.Sprintf("uncheckedDatatype(int32(%s))", value)
 	case p.Unchecked:
 		return fmt.Sprintf("%ss.get(int32(%s))", kind, value)
 	case isHandle(p):

@@ -58,7 +58,7 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 				{p.ReduceLocal(a, ints(b, -1), op.Sum), errs.Count, "count"},
 
 				{c.Bcast(datatype.Buffer{Addr: a}, 0), errs.Type, "datatype"},
-				{c.Allgather(datatype.Buffer{Addr: a, Count: 1, Type: uncommitted}, ints(b, 2)), errs.Type, "sendtype is not committed"},
+				{c.Allgather(datatype.Buffer{Addr: a, Count: 1, Type: uncommitted}, ints(b, 2)), errs.Type, "MPI_Type_commit"},
 				{c.Allgatherv(ints(a, 1), b, ones, displs, nil), errs.Type, "recvtype"},
 				{c.Alltoallw(a, ones, displs, types, b, ones, displs, make([]*datatype.Type, 2)), errs.Type, "recvtypes[0]"},
 				{c.Allreduce(a, datatype.Buffer{Addr: b, Count: 1}, op.Sum), errs.Type, "datatype"},
