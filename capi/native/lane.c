@@ -184,21 +184,3 @@ int gompi_lane_test(MPI_Request *request, int *flag, MPI_Status *status)
         finish(e, r, request, status);
     return leave(1);
 }
-
-/* A communicator does not change while the program may use it, so these need no lock. */
-
-int gompi_lane_comm_rank(MPI_Comm comm, int *rank)
-{
-    const struct comm *c = gompi_lane.engine && rank ? find_comm(comm) : NULL;
-    if (c)
-        *rank = c->rank;
-    return c != NULL;
-}
-
-int gompi_lane_comm_size(MPI_Comm comm, int *size)
-{
-    const struct comm *c = gompi_lane.engine && size ? find_comm(comm) : NULL;
-    if (c)
-        *size = c->local;
-    return c != NULL;
-}

@@ -25,8 +25,15 @@ int gompi_lane_sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
 
 int gompi_lane_waitall(int count, MPI_Request requests[], MPI_Status statuses[]);
 int gompi_lane_test(MPI_Request *request, int *flag, MPI_Status *status);
-int gompi_lane_comm_rank(MPI_Comm comm, int *rank);
-int gompi_lane_comm_size(MPI_Comm comm, int *size);
+
+/* These return their answer, or -1. GOMPI_LANE_ANSWER stores it in an output of any width. */
+int gompi_lane_comm_rank(MPI_Comm comm);
+int gompi_lane_comm_size(MPI_Comm comm);
+int gompi_lane_type_size(MPI_Datatype datatype);
+int gompi_lane_get_count(const MPI_Status *status, MPI_Datatype datatype);
+
+#define GOMPI_LANE_ANSWER(output, query) \
+    __extension__({ int answer = (query); answer >= 0 && (output) && (*(output) = answer, 1); })
 
 /* These may stop halfway, and tell Go how far they came. */
 int gompi_lane_barrier(MPI_Comm comm);

@@ -63,6 +63,12 @@ INLINE const struct comm *find_comm(MPI_Comm handle)
     return c->handle == handle && handle ? c : NULL;
 }
 
+INLINE const struct datatype *find_datatype(MPI_Datatype handle)
+{
+    const struct datatype *d = &gompi_lane.datatypes[slot_of(handle)];
+    return d->handle == handle && handle ? d : NULL;
+}
+
 /* One side of a transfer, with its arguments checked. */
 struct transfer {
     void *buf;
@@ -74,12 +80,14 @@ struct transfer {
 
 INLINE bool describe_buffer(struct transfer *t, const void *buf, MPI_Count count, MPI_Datatype handle)
 {
-    const struct datatype *d = &gompi_lane.datatypes[slot_of(handle)];
+    const struct datatype *d = find_datatype(handle);
+    if (UNLIKELY(!d))
+        return false;
     t->buf = (void *)buf;
     t->least = 0;
     t->size = (int64_t)(uint32_t)count * d->size;
     /* The first comparison of buf catches NULL and MPI_IN_PLACE. */
-    return d->handle == handle && handle && (uint64_t)count <= INT_MAX && ((uintptr_t)buf + 1 > 1 || count == 0);
+    return (uint64_t)count <= INT_MAX && ((uintptr_t)buf + 1 > 1 || count == 0);
 }
 
 INLINE bool describe_send(struct transfer *t, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,

@@ -773,7 +773,7 @@ extern __typeof__(PMPI_Comm_iflush_buffer) MPI_Comm_iflush_buffer __attribute__(
 
 int PMPI_Comm_rank(MPI_Comm comm, int *rank)
 {
-    if (gompi_lane_comm_rank(comm, rank))
+    if (GOMPI_LANE_ANSWER(rank, gompi_lane_comm_rank(comm)))
         return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)rank};
     return gompi_cross(GOMPI_CALL_MPI_Comm_rank, words);
@@ -824,7 +824,7 @@ extern __typeof__(PMPI_Comm_set_name) MPI_Comm_set_name __attribute__((weak, ali
 
 int PMPI_Comm_size(MPI_Comm comm, int *size)
 {
-    if (gompi_lane_comm_size(comm, size))
+    if (GOMPI_LANE_ANSWER(size, gompi_lane_comm_size(comm)))
         return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)size};
     return gompi_cross(GOMPI_CALL_MPI_Comm_size, words);
@@ -1098,6 +1098,8 @@ extern __typeof__(PMPI_Get_address) MPI_Get_address __attribute__((weak, alias("
 
 int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count)
 {
+    if (GOMPI_LANE_ANSWER(count, gompi_lane_get_count(status, datatype)))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)status, (gompi_word)datatype, (gompi_word)count};
     return gompi_cross(GOMPI_CALL_MPI_Get_count, words);
 }
@@ -1105,6 +1107,8 @@ extern __typeof__(PMPI_Get_count) MPI_Get_count __attribute__((weak, alias("PMPI
 
 int PMPI_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count)
 {
+    if (GOMPI_LANE_ANSWER(count, gompi_lane_get_count(status, datatype)))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)status, (gompi_word)datatype, (gompi_word)count};
     return gompi_cross(GOMPI_CALL_MPI_Get_count_c, words);
 }
@@ -3755,6 +3759,8 @@ extern __typeof__(PMPI_Type_set_name) MPI_Type_set_name __attribute__((weak, ali
 
 int PMPI_Type_size(MPI_Datatype datatype, int *size)
 {
+    if (GOMPI_LANE_ANSWER(size, gompi_lane_type_size(datatype)))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)datatype, (gompi_word)size};
     return gompi_cross(GOMPI_CALL_MPI_Type_size, words);
 }
@@ -3762,6 +3768,8 @@ extern __typeof__(PMPI_Type_size) MPI_Type_size __attribute__((weak, alias("PMPI
 
 int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size)
 {
+    if (GOMPI_LANE_ANSWER(size, gompi_lane_type_size(datatype)))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)datatype, (gompi_word)size};
     return gompi_cross(GOMPI_CALL_MPI_Type_size_c, words);
 }
