@@ -47,7 +47,7 @@ INLINE bool play(struct engine *e, const struct comm *c, struct shortcut *s, con
 {
     char operand[MAX_SHORTCUT_BYTES];
     const void *value = r.in;
-    int32_t tag = (s->progress.started + 1) & MAX_TAG;
+    int32_t tag = (s->progress.started + 1) & (MAX_TAG >> 1); /* coll.serialMask */
     int played = 0;
     for (; played < trace->len; played++) {
         struct step step = trace->steps[played];

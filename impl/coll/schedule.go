@@ -119,7 +119,7 @@ func (s *Schedule) begin(x *exec, t *Team) {
 // the team's are as free as any.
 func (s *Schedule) lane(t *Team, own *ch3.Context) lane {
 	if !s.persistent {
-		return t.nextLane()
+		return t.nextNonblockingLane()
 	}
 	t.kept++
 	*own = t.ctx

@@ -40,7 +40,7 @@ const MaxShortcutBytes = 256
 
 // Progress is how far a team has come. It is pointer-free.
 type Progress struct {
-	Started uint32 // operations so far, which gives each its own tag
+	Started uint32 // blocking operations so far, which gives each its own tag
 	Played  uint32 // transfers of the next operation that are done already
 }
 
@@ -56,10 +56,12 @@ type Shortcut struct {
 func (t *Team) Share(s *Shortcut) {
 	*s = Shortcut{Context: t.ctx.ID, Progress: *t.progress}
 	if t.local == nil {
+		nonblocking := t.nonblocking
 		t.trace(&s.Barrier, (*exec).barrier)
 		t.trace(&s.Allreduce, (*exec).smallAllreduce)
+		t.nonblocking = nonblocking // a trace is no operation, and ranks take theirs at different times
 	}
-	t.progress = &s.Progress // as it was before the traces
+	t.progress = &s.Progress
 }
 
 // trace translates a recording of the algorithm.

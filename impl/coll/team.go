@@ -37,8 +37,9 @@ type Team struct {
 	progress *Progress
 	private  Progress // where progress points, until the team shares it
 
-	recording *Schedule // takes the next operation, which then does not run
-	kept      uint64    // persistent operations so far
+	recording   *Schedule // takes the next operation, which then does not run
+	nonblocking uint32    // nonblocking operations so far
+	kept        uint64    // persistent operations so far
 }
 
 // NewTeam returns the team of the communicator with the given context id.
@@ -65,7 +66,16 @@ func (t *Team) Local() *Team {
 	return t.local
 }
 
+// Blocking and nonblocking operations are numbered apart, each in half of the
+// tags. As in MPICH, ranks may then interleave the two kinds differently.
+const serialMask = request.MaxTag >> 1
+
 func (t *Team) nextLane() lane {
 	t.progress.Started++
-	return lane{ctx: &t.ctx, tag: int(t.progress.Started & request.MaxTag)}
+	return lane{ctx: &t.ctx, tag: int(t.progress.Started & serialMask)}
+}
+
+func (t *Team) nextNonblockingLane() lane {
+	t.nonblocking++
+	return lane{ctx: &t.ctx, tag: int(t.nonblocking&serialMask) + serialMask + 1}
 }
