@@ -92,6 +92,20 @@ static void cancel_towards_absent_rank(void) {
     let_other_in();
 }
 
+// A reduction of several rounds, of which the away rank has only started the first.
+static void collective(int count, int away, int by_testing) {
+    MPI_Request request;
+    fill(data, count, rank + 1);
+    MPI_Iallreduce(data, data + LARGE, count, MPI_INT, MPI_SUM, WORLD, &request);
+    if (rank == away)
+        stay_outside();
+    complete(&request, by_testing);
+    if (rank != away)
+        let_other_in();
+    CHECK_EQ(data[LARGE], 3);
+    CHECK_EQ(data[LARGE + count - 1], 3);
+}
+
 static long wake_ups(void) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
@@ -130,6 +144,8 @@ int main(void) {
     data = allocate(2 * LARGE * sizeof *data);
     for (int way = 0; way < 32; way++)
         transfer(way & 1 ? LARGE : 2, way & 2 ? 2 : 1, way >> 2 & 1, way >> 3 & 1, way >> 4);
+    for (int way = 0; way < 8; way++)
+        collective(way & 1 ? LARGE : 10000, way >> 1 & 1, way >> 2);
     flood(0);
     flood(1);
     cancel_towards_absent_rank();
