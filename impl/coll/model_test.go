@@ -177,6 +177,17 @@ func span(first, end int) (ranks []int) {
 	return ranks
 }
 
+// takes reports whether a round includes a form. Larger jobs take turns, to save time.
+func (j job) takes(f form, round int) bool {
+	switch {
+	case j.ranks <= 5 && j.scales[round] <= 100:
+		return true
+	case j.ranks > 32:
+		return f != persistent
+	}
+	return f == form(j.seed+uint64(round)+uint64(j.ranks/3))%forms
+}
+
 func (j job) run(t *testing.T) {
 	options := mpitest.Options{Seed: j.seed, Delays: j.seed%2 == 1, Env: environment(j.settings...)}
 	mpitest.Run(t, j.ranks, options, func(p *impl.Process) {
@@ -196,8 +207,7 @@ func (j job) run(t *testing.T) {
 		base.rank = base.comm.Rank()
 		for round, scale := range j.scales {
 			for f := range forms {
-				// Large jobs take turns at the nonblocking and the persistent form.
-				if j.ranks > 8 && f == nonblocking+form(j.ranks+round)%2 {
+				if !j.takes(f, round) {
 					continue
 				}
 				var trials []*trial
