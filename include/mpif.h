@@ -4,11 +4,6 @@
 ! Statements keep to columns 7 to 72 and are never continued, so the
 ! file is valid in both fixed and free form.
 !
-! The library reads and writes 4-byte INTEGERs. With larger ones, this
-! divides by zero instead of letting the program get wrong data.
-      INTEGER GOMPI_I4
-      PARAMETER (GOMPI_I4=1/(32/BIT_SIZE(0))) ! omit -fdefault-integer-8
-!
 ! Versions of the standard and of the MPICH interface
       INTEGER MPI_SUBVERSION
       PARAMETER (MPI_SUBVERSION=0)

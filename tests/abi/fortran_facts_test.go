@@ -14,7 +14,7 @@ var (
 	parameterLine = regexp.MustCompile(`(?m)^ +PARAMETER *\((.*)\)`)
 	commonLine    = regexp.MustCompile(`(?m)^ +COMMON */\w+/(.*)$`)
 	externalLine  = regexp.MustCompile(`(?m)^ +EXTERNAL (.*)$`)
-	fortranName   = regexp.MustCompile(`\bP?MPI\w+`)
+	fortranName   = regexp.MustCompile(`P?MPI\w+`)
 )
 
 // fortranFacts returns the parameters, common blocks and external procedures of mpif.h.

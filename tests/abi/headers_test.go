@@ -1,14 +1,10 @@
 package abi
 
 import (
-	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"gompi/tests/rig"
 )
 
 // absent is the value of a fact that a header lacks.
@@ -102,18 +98,6 @@ int wait_for(MPI_Request *requests) { return MPI_Waitall(2, requests, MPI_STATUS
 			path := writeTemp(t, dialect[1], source)
 			run(t, dialect[0], append(flags, "-c", "-o", path+".o", path)...)
 		})
-	}
-}
-
-func TestFortranHeaderRefusesWideIntegers(t *testing.T) {
-	before, _, _ := strings.Cut(readFile(t, filepath.Join(gompi(t).include, "mpif.h")), "omit -fdefault-integer-8")
-	advice := fmt.Sprintf("mpif.h:%d:", strings.Count(before, "\n")+1)
-	for _, name := range []string{"p.f", "p.f90"} {
-		path := writeTemp(t, name, "      INCLUDE 'mpif.h'\n      END\n")
-		got := rig.Run(t, rig.Job{Program: "gfortran", Args: []string{"-fdefault-integer-8", "-fsyntax-only", "-I", gompi(t).include, path}})
-		if got.Code == 0 || !strings.Contains(got.Stderr, advice) {
-			t.Errorf("%s: %v", name, got)
-		}
 	}
 }
 

@@ -94,3 +94,10 @@ func TestWrapperFailures(t *testing.T) {
 		}
 	}
 }
+
+func TestWrapperWarnsOfWideIntegers(t *testing.T) {
+	got := rig.Run(t, rig.Job{Program: rig.Prefix(t) + "/bin/mpifort", Args: []string{"-fdefault-integer-8", "-show"}})
+	if got.Code != 0 || !strings.Contains(got.Stdout, "-fdefault-integer-8") || !strings.Contains(got.Stderr, "INTEGER*4") {
+		t.Errorf("want the command and a warning, got %v", got)
+	}
+}
