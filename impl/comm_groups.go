@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"gompi/impl/ch3"
+	"gompi/impl/datatype"
 	"gompi/impl/errs"
 	"gompi/impl/group"
 	"gompi/impl/request"
@@ -99,6 +100,36 @@ func (c *Comm) Disconnect() error {
 	if err := c.checkFreeable(); err != nil {
 		return err
 	}
-	c.proc.settle(func(other *Comm) bool { return other == c })
-	return cmp.Or(c.team.Barrier(), c.Free())
+	err := c.cancelUnmatched()
+	c.proc.settle("MPI_Comm_disconnect", func(other *Comm) bool { return other == c })
+	return cmp.Or(err, c.team.Barrier(), c.Free())
+}
+
+// cancelUnmatched ends the receives for which no rank has sent anything. A rank
+// that has some gets an empty message from each peer, behind all its others.
+func (c *Comm) cancelUnmatched() error {
+	dev, side, nothing := c.proc.dev, c.sideContext(forDisconnect), datatype.Bytes(0, 0)
+	waiting := dev.Unmatched(c.ctx.ID) != nil
+	peersWaiting, remote, err := gatherFromBoth(c, waiting)
+	if err != nil {
+		return err
+	}
+	if c.remote != nil {
+		peersWaiting = remote
+	}
+	for rank, waits := range peersWaiting {
+		if waits {
+			err = cmp.Or(err, dev.Send(side, nothing, rank, 0, ch3.Standard))
+		}
+	}
+	if !waiting {
+		return err
+	}
+	for rank := range peersWaiting {
+		err = cmp.Or(err, dev.Recv(side, nothing, rank, 0).Err)
+	}
+	for _, id := range dev.Unmatched(c.ctx.ID) {
+		dev.Cancel(id)
+	}
+	return err
 }

@@ -19,6 +19,7 @@ const (
 	forIntercommCreate         // the messages between the leaders in MPI_Intercomm_create
 	forFromGroup               // the messages of MPI_Comm_create_from_group
 	forFromGroups              // those between the leaders in MPI_Intercomm_create_from_groups
+	forDisconnect              // the messages of MPI_Comm_disconnect
 )
 
 func deriveContext(parent uint64, why purpose, a, b uint64) uint64 {

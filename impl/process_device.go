@@ -50,9 +50,9 @@ func (p *Process) openDevice(level ThreadLevel) error {
 		return err
 	}
 	settings, warnings, err := param.Load(p.config.Environ())
-	if p.job.Rank == 0 && p.config.Stderr != nil && p.life.openings == 0 {
+	if p.job.Rank == 0 && p.life.openings == 0 {
 		for _, warning := range warnings {
-			_, _ = fmt.Fprintf(p.config.Stderr, "gompi: %s\n", warning) // a closed stderr must not stop the job
+			p.warn(warning)
 		}
 	}
 	if err != nil {
@@ -72,6 +72,12 @@ func (p *Process) openDevice(level ThreadLevel) error {
 		Threads:  level == ThreadMultiple,
 	})
 	return err
+}
+
+func (p *Process) warn(text string) {
+	if p.config.Stderr != nil {
+		_, _ = fmt.Fprintf(p.config.Stderr, "gompi: %s\n", text) // a closed stderr must not stop the job
+	}
 }
 
 // freshKeys keeps a device's keys apart from those of the one before.

@@ -1,9 +1,11 @@
 package impl
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gompi/impl/errs"
 	"gompi/impl/group"
@@ -92,7 +94,7 @@ func (s *Session) Finalize() error {
 	s.finalizing = true
 	s.Buffering().giveUp()
 	if s.hasComms {
-		p.settle(func(c *Comm) bool { return c.session == s })
+		p.settle("MPI_Session_finalize", func(c *Comm) bool { return c.session == s })
 	}
 	if p.sessions.Load() == 1 && !p.WorldActive() {
 		p.Buffering().giveUp()
@@ -106,10 +108,15 @@ func (s *Session) Finalize() error {
 }
 
 // settle waits until no transfer is under way on the chosen communicators.
-func (p *Process) settle(chosen func(*Comm) bool) {
+// It cannot tell a late peer from one that will never match, so it only warns.
+func (p *Process) settle(caller string, chosen func(*Comm) bool) {
+	const patience = 10 * time.Second
 	p.dev.Settle(func(context uint64) bool {
 		c := p.commOf(context)
 		return c != nil && chosen(c)
+	}, patience, func() {
+		p.warn(fmt.Sprintf("rank %d has waited %v in %s for a send or receive that was freed or buffered: "+
+			"if no rank will match it, cancel its request before freeing it", p.job.Rank, patience, caller))
 	})
 }
 
