@@ -271,7 +271,7 @@ func (p *Process) RequestFree(id *request.ID) error {
 	if g := p.p2p.generalized[*id]; g != nil {
 		return p.freeGeneralized(id, g)
 	}
-	if p.mustComplete(*id) && p.active(*id) != request.Null {
+	if p.mustComplete(*id) && !p.settled(*id) {
 		return p.misuse(*id, "belongs to a collective or partitioned operation in progress: complete it with a wait or test instead of freeing it")
 	}
 	if r := p.dev.Request(*id); r.Kind == request.Composite {

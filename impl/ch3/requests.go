@@ -61,6 +61,7 @@ func (d *Device) complete(id request.ID, r *request.Request) {
 		d.tellWatcher(r)
 	}
 	if r.Extra != 0 {
+		d.checkWholeElements(r)
 		d.layouts.Remove(r.Extra)
 		r.Extra = 0
 	}
@@ -68,6 +69,15 @@ func (d *Device) complete(id request.ID, r *request.Request) {
 		d.free(id, r)
 	}
 	d.wakeWaiters()
+}
+
+// checkWholeElements fails a receive that has scattered only part of a number,
+// as MPICH does. Like MPICH, it lets a contiguous receive pass.
+func (d *Device) checkWholeElements(r *request.Request) {
+	short := r.Kind == request.Receive && r.Failure == errs.Success && r.Total < r.Size
+	if short && d.layouts.Get(r.Extra).Type.ElementsOf(r.Total) == datatype.Undefined {
+		r.Failure = errs.Type
+	}
 }
 
 // Done reports whether a request has finished. It makes no progress.
@@ -92,12 +102,18 @@ func (d *Device) Status(id request.ID) request.Status {
 }
 
 func (d *Device) explain(r *request.Request) error {
-	if r.Failure == errs.Truncate {
+	switch r.Failure {
+	case errs.Type:
+		return errs.New(errs.Type,
+			"the message from rank %d with tag %d has %d bytes, which end inside an element of the receive's datatype: "+
+				"send and receive the same basic types", r.Key.Source, r.Key.Tag, r.Total)
+	case errs.Truncate:
 		return errs.New(errs.Truncate,
 			"the message from rank %d with tag %d has %d bytes, but the receive buffer holds %d: receive with a larger count",
 			r.Key.Source, r.Key.Tag, r.Total, r.Size)
+	default:
+		return d.peers[r.Peer].failure
 	}
-	return d.peers[r.Peer].failure
 }
 
 func (d *Device) eachRecord(visit func(request.ID, *request.Request)) {

@@ -40,6 +40,17 @@ static void overflow(int sent, int room, int stride, int expected) {
     CHECK_EQ(got, sent);
 }
 
+// A message may end between the elements of a scattered receive, but not inside one.
+static void short_message(int bytes, int class) {
+    int out[2] = {7, 8}, in[4] = {0};
+    MPI_Datatype type;
+    MPI_Type_vector(2, 1, 2, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    CHECK_CLASS(MPI_Sendrecv(out, bytes, MPI_BYTE, next(), 6, in, 1, type, previous(), 6, WORLD, MPI_STATUS_IGNORE), class);
+    CHECK_EQ(in[0], 7);
+    MPI_Type_free(&type);
+}
+
 int main(void) {
     const int lengths[] = {2, 9, 1000, 10000, LARGEST};
     start();
@@ -50,5 +61,7 @@ int main(void) {
             for (int way = 0; way < 4; way++)
                 overflow(sent, rooms[j], 1 + way % 2, way / 2);
     }
+    short_message(sizeof(int), MPI_SUCCESS);
+    short_message(sizeof(int) + 1, MPI_ERR_TYPE);
     return finish();
 }
