@@ -36,9 +36,10 @@ func (r *relay) Resume() {
 
 func TestTasksGoOnWhileTheProgramIsOutside(t *testing.T) {
 	for _, layout := range []string{"contiguous", "strided"} {
-		for _, needsProgram := range []bool{false, true} {
-			const size = 100_000
-			ranks, comeBack := startJob(t, 2, jobOptions{fabric: inproc.Options{Delays: true}}), make(chan struct{})
+		for seed := range uint64(8) {
+			const size = 70_000
+			needsProgram := seed%4 == 0
+			ranks, comeBack := startJob(t, 2, jobOptions{fabric: inproc.Options{Seed: seed, Delays: true}}), make(chan struct{})
 			data := []*testData{layOut(t, layout, size).fill(3), layOut(t, layout, size), layOut(t, layout, size)}
 			runJob(t, ranks, func(me int, r rank) {
 				if me == 1 {
@@ -66,4 +67,28 @@ func TestTasksGoOnWhileTheProgramIsOutside(t *testing.T) {
 			runtime.KeepAlive(data)
 		}
 	}
+}
+
+// The answer to an offer finds the link full, and goes out only after the nudge.
+func TestLateAnswerStillNudges(t *testing.T) {
+	ranks := startJob(t, 2, jobOptions{env: []string{"GOMPI_PROGRESS_THREAD=0"}})
+	sender, receiver := ranks[0], ranks[1]
+	out, in := layOut(t, "strided", 70_000), layOut(t, "strided", 70_000)
+	send := sender.Isend(sender.world, out.Buffer, 1, 0, Standard)
+	receiver.Poll()
+	link := receiver.peer(0)
+	for receiver.connect(link); put(link, &packet{Header: Header{Kind: credit}}); {
+	}
+	receive := receiver.Irecv(receiver.world, in.Buffer, 0, 0)
+	for sender.Poll() {
+	}
+	receiver.nudge()
+	if receiver.Poll(); !link.expected {
+		t.Error("nobody would wake the sender for the answer")
+	}
+	settle(ranks)
+	sender.collect(t, send)
+	receiver.collect(t, receive)
+	runtime.KeepAlive([]*testData{out, in})
+	endJob(t, ranks)
 }

@@ -69,6 +69,7 @@ func (d *Device) pump(p *peer) (moved bool) {
 		if !put(p, &p.controls[p.controlsSent]) {
 			return moved
 		}
+		d.expect(p) // any nudge on its account came too early
 		moved = true
 	}
 	p.controls, p.controlsSent = p.controls[:0], 0

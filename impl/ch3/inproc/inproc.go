@@ -108,13 +108,14 @@ func (e *endpoint) Connect(peer channel.Peer) (channel.Link, error) {
 	return l, nil
 }
 
-// delay decides whether to hold something back, and keeps the caller from
-// sleeping on account of it.
+// delay decides whether to hold something back, and keeps the caller, which may
+// be the progress thread, from sleeping on account of it.
 func (e *endpoint) delay() bool {
 	if !e.fabric.options.Delays || e.random.IntN(4) != 0 {
 		return false
 	}
 	e.Wake()
+	e.nudges.Signal()
 	return true
 }
 
