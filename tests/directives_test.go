@@ -17,6 +17,7 @@ type directives struct {
 	builds     [][]string // the flags of each further build
 	envs       [][]string // the variables of each further run
 	failures   []failure
+	onlyFails  bool
 	alone      bool
 	noCoverage bool
 	noPeers    bool
@@ -74,6 +75,8 @@ func (d *directives) set(name, value string) error {
 		f, err := parseFailure(value)
 		d.failures = append(d.failures, f)
 		return err
+	case name == "passes" && value == "no":
+		d.onlyFails = true
 	case name == "alone" && value == "yes":
 		d.alone = true
 	case name == "coverage" && value == "no":

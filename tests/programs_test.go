@@ -116,7 +116,7 @@ func (p program) runs(build []string) []run {
 		for _, env := range append([][]string{nil}, p.envs...) {
 			for _, ranks := range p.ranks {
 				r := run{build: build, ranks: ranks, env: append([]string{lane}, env...)}
-				if len(p.failures) == 0 {
+				if !p.onlyFails {
 					runs = append(runs, r)
 				}
 				for _, f := range p.failures {

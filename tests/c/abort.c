@@ -1,5 +1,6 @@
 // MPI_Abort ends ranks that are waiting, and its code becomes the job's.
 // ranks: 0 1 3
+// passes: no
 // fails: abort 23: MPI_Abort
 #include "check.h"
 

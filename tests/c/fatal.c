@@ -1,6 +1,7 @@
 // Under the default handler an error ends the job, saying where and why. The
 // last rank makes the mistake while the others wait for it.
 // ranks: 3
+// passes: no
 // fails: rank: MPI_Send; dest; 77; rank 2
 // fails: tag: MPI_Recv; tag; -55; rank 2
 // fails: count: MPI_Bcast; count; -66; rank 2

@@ -1,6 +1,7 @@
 ! Errors that end the job, and what they must say.
 ! ranks: 2
 ! peers: no
+! passes: no
 ! fails: abort 23: MPI_Abort
 ! fails: rank: MPI_Send; dest; 77; rank 1
 ! fails: extent: MPI_Type_extent; extent; 8589934592; INTEGER
