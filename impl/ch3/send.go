@@ -38,15 +38,14 @@ func (d *Device) Send(c *Context, buf datatype.Buffer, dest, tag int, mode Mode)
 
 // Isend starts a send. It never waits.
 func (d *Device) Isend(c *Context, buf datatype.Buffer, dest, tag int, mode Mode) request.ID {
-	id, r := d.NewRequest(request.Send, c.key(c.Rank, tag))
-	if dest == request.ProcNull {
-		return id
+	if mode == Standard && dest != request.ProcNull {
+		if id, sent := d.TrySend(c, buf, dest, tag); sent {
+			return id
+		}
 	}
-	p := d.peer(channel.Peer(c.Peers.Proc(dest)))
-	if mode == Standard && d.sendWhole(p, r.Key, buf) {
-		r.Peer, r.Sequence = p.id, p.Sent
-	} else {
-		d.startSend(p, id, r, buf, mode)
+	id, r := d.NewRequest(request.Send, c.key(c.Rank, tag))
+	if dest != request.ProcNull {
+		d.startSend(d.peer(channel.Peer(c.Peers.Proc(dest))), id, r, buf, mode)
 	}
 	return id
 }
