@@ -8,6 +8,9 @@ package main
 #include <stdio.h>
 extern char **environ;
 extern int *const MPI_UNWEIGHTED, *const MPI_WEIGHTS_EMPTY;
+extern int MPII_standard_abi;
+
+static void *standard_abi(void) { return &MPII_standard_abi; }
 static void *unweighted(void) { return MPI_UNWEIGHTED; }
 static void *weights_empty(void) { return MPI_WEIGHTS_EMPTY; }
 static char **current_environ(void) { return environ; }
@@ -27,12 +30,18 @@ func init() {
 		Lane:           laneState(),
 		Unweighted:     mem.Addr(uintptr(C.unweighted())),
 		WeightsEmpty:   mem.Addr(uintptr(C.weights_empty())),
+		StandardABI:    mem.Addr(uintptr(C.standard_abi())),
 		CallUser:       callUser,
 		Environ:        environ,
 		Joined:         joined,
 		Leaving:        leaving,
 		WorldChanged:   worldChanged,
 		WatchExit:      watchExit,
+		Checkpoints:    checkpointHost,
+		StartDetached:  startDetached,
+		CallStack:      callStack,
+		Resolve:        resolve,
+		Backtraces:     backtraces{},
 		UnbufferStdout: func() { C.unbuffer_stdout() },
 	})
 }

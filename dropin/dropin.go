@@ -1,7 +1,8 @@
 // Package dropin makes programs that were built against MPICH load gompi.
 //
 // It does so through the dynamic loader's audit interface: the library built
-// from audit/ answers every search for one of MPICH's sonames with libgompi.so.
+// from audit/ answers every search for one of MPICH's sonames with libgompi.so,
+// and for libmpi_abi.so.1 with gompi's.
 package dropin
 
 import (

@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 
+#include "fortran_support.h"
 #include "mpi.h"
 
 /* The length of a CHARACTER argument, passed by value after all the others. Some
@@ -23,6 +24,12 @@ void *gompi_fortran_allocate(size_t count, size_t size);
 
 /* Returns a terminated copy for the caller to free. */
 char *gompi_fortran_read_string(const char *text, fortran_length length, enum leading_blanks leading);
+
+/* Returns every stride-th string of an array, up to the first blank one, as a list that ends in NULL. */
+char **gompi_fortran_read_arguments(const char *first, fortran_length length, size_t stride, enum leading_blanks leading);
+
+/* Frees such a list, which may be NULL. */
+void gompi_fortran_free_arguments(char **list);
 
 /* Stores as much of value as fits, and pads it with blanks. */
 void gompi_fortran_write_string(char *text, fortran_length length, const char *value);
@@ -42,6 +49,9 @@ static inline void count_from_one(MPI_Fint *indices, int count)
         if (indices[i] != MPI_UNDEFINED)
             indices[i]++;
 }
+
+/* Returns NULL for MPI_CONVERSION_FN_NULL, and any other procedure as it is. */
+__attribute__((visibility("hidden"))) gompi_fortran_procedure *gompi_fortran_conversion(gompi_fortran_procedure *procedure);
 
 static inline MPI_File c_file(MPI_Fint file)
 {

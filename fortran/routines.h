@@ -8,6 +8,28 @@ ROUTINE(void, mpix_allreduce_enqueue, MPIX_ALLREDUCE_ENQUEUE, void *sendbuf, voi
     *ierror = CALL(MPIX_Allreduce_enqueue)(c_buffer(sendbuf), c_buffer(recvbuf), *count, *datatype, *op, *comm);
 }
 
+ROUTINE(void, mpix_checkpoint, MPIX_CHECKPOINT, MPI_Fint *ierror)
+{
+    *ierror = CALL(MPIX_Checkpoint)();
+}
+
+ROUTINE(void, mpix_checkpoint_if_due, MPIX_CHECKPOINT_IF_DUE, MPI_Fint *taken, MPI_Fint *ierror)
+{
+    *ierror = CALL(MPIX_Checkpoint_if_due)(taken);
+}
+
+ROUTINE(void, mpix_checkpoint_protect, MPIX_CHECKPOINT_PROTECT, char *name, void *buf, MPI_Count *bytes, MPI_Fint *ierror, fortran_length name_length)
+{
+    char *c_name = gompi_fortran_read_string(name, name_length, KEEP_LEADING_BLANKS);
+    *ierror = CALL(MPIX_Checkpoint_protect)(c_name, c_buffer(buf), *bytes);
+    free(c_name);
+}
+
+ROUTINE(void, mpix_checkpoint_restore, MPIX_CHECKPOINT_RESTORE, MPI_Fint *restored, MPI_Fint *ierror)
+{
+    *ierror = CALL(MPIX_Checkpoint_restore)(restored);
+}
+
 ROUTINE(void, mpix_comm_agree, MPIX_COMM_AGREE, MPI_Fint *comm, MPI_Fint *flag, MPI_Fint *ierror)
 {
     *ierror = CALL(MPIX_Comm_agree)(*comm, flag);
@@ -615,18 +637,6 @@ ROUTINE(void, mpi_comm_size, MPI_COMM_SIZE, MPI_Fint *comm, MPI_Fint *size, MPI_
     *ierror = CALL(MPI_Comm_size)(*comm, size);
 }
 
-ROUTINE(void, mpi_comm_spawn, MPI_COMM_SPAWN, char *command, UNUSED void *argv, MPI_Fint *maxprocs, MPI_Fint *info, MPI_Fint *root, MPI_Fint *comm, MPI_Fint *intercomm, MPI_Fint *array_of_errcodes, MPI_Fint *ierror, fortran_length command_length, UNUSED fortran_length argv_length)
-{
-    char *c_command = gompi_fortran_read_string(command, command_length, STRIP_LEADING_BLANKS);
-    *ierror = CALL(MPI_Comm_spawn)(c_command, NULL, *maxprocs, *info, *root, *comm, intercomm, c_errcodes(array_of_errcodes));
-    free(c_command);
-}
-
-ROUTINE(void, mpi_comm_spawn_multiple, MPI_COMM_SPAWN_MULTIPLE, MPI_Fint *count, UNUSED void *array_of_commands, UNUSED void *array_of_argv, MPI_Fint *array_of_maxprocs, MPI_Fint *array_of_info, MPI_Fint *root, MPI_Fint *comm, MPI_Fint *intercomm, MPI_Fint *array_of_errcodes, MPI_Fint *ierror, UNUSED fortran_length array_of_commands_length, UNUSED fortran_length array_of_argv_length)
-{
-    *ierror = CALL(MPI_Comm_spawn_multiple)(*count, NULL, NULL, array_of_maxprocs, array_of_info, *root, *comm, intercomm, c_errcodes(array_of_errcodes));
-}
-
 ROUTINE(void, mpi_comm_split, MPI_COMM_SPLIT, MPI_Fint *comm, MPI_Fint *color, MPI_Fint *key, MPI_Fint *newcomm, MPI_Fint *ierror)
 {
     *ierror = CALL(MPI_Comm_split)(*comm, *color, *key, newcomm);
@@ -732,9 +742,9 @@ ROUTINE(void, mpi_file_close, MPI_FILE_CLOSE, MPI_Fint *fh, MPI_Fint *ierror)
     *fh = fortran_file(c_fh);
 }
 
-ROUTINE(void, mpi_file_create_errhandler, MPI_FILE_CREATE_ERRHANDLER, UNUSED void *file_errhandler_fn, MPI_Fint *errhandler, MPI_Fint *ierror)
+ROUTINE(void, mpi_file_create_errhandler, MPI_FILE_CREATE_ERRHANDLER, gompi_fortran_procedure *file_errhandler_fn, MPI_Fint *errhandler, MPI_Fint *ierror)
 {
-    *ierror = CALL(MPI_File_create_errhandler)(NULL, errhandler);
+    *ierror = CALL(MPI_File_create_errhandler)((MPI_File_errhandler_function *)file_errhandler_fn, errhandler);
 }
 
 ROUTINE(void, mpi_file_delete, MPI_FILE_DELETE, char *filename, MPI_Fint *info, MPI_Fint *ierror, fortran_length filename_length)
@@ -1616,9 +1626,9 @@ ROUTINE(void, mpi_pready_range, MPI_PREADY_RANGE, MPI_Fint *partition_low, MPI_F
     *ierror = CALL(MPI_Pready_range)(*partition_low, *partition_high, *request);
 }
 
-ROUTINE(void, mpi_precv_init, MPI_PRECV_INIT, void *buf, MPI_Fint *partitions, MPI_Count *count, MPI_Fint *datatype, MPI_Fint *dest, MPI_Fint *tag, MPI_Fint *comm, MPI_Fint *info, MPI_Fint *request, MPI_Fint *ierror)
+ROUTINE(void, mpi_precv_init, MPI_PRECV_INIT, void *buf, MPI_Fint *partitions, MPI_Count *count, MPI_Fint *datatype, MPI_Fint *source, MPI_Fint *tag, MPI_Fint *comm, MPI_Fint *info, MPI_Fint *request, MPI_Fint *ierror)
 {
-    *ierror = CALL(MPI_Precv_init)(c_buffer(buf), *partitions, *count, *datatype, *dest, *tag, *comm, *info, request);
+    *ierror = CALL(MPI_Precv_init)(c_buffer(buf), *partitions, *count, *datatype, *source, *tag, *comm, *info, request);
 }
 
 ROUTINE(void, mpi_probe, MPI_PROBE, MPI_Fint *source, MPI_Fint *tag, MPI_Fint *comm, MPI_Fint *status, MPI_Fint *ierror)
@@ -1698,13 +1708,6 @@ ROUTINE(void, mpi_reduce_scatter_block_init, MPI_REDUCE_SCATTER_BLOCK_INIT, void
 ROUTINE(void, mpi_reduce_scatter_init, MPI_REDUCE_SCATTER_INIT, void *sendbuf, void *recvbuf, MPI_Fint *recvcounts, MPI_Fint *datatype, MPI_Fint *op, MPI_Fint *comm, MPI_Fint *info, MPI_Fint *request, MPI_Fint *ierror)
 {
     *ierror = CALL(MPI_Reduce_scatter_init)(c_buffer(sendbuf), c_buffer(recvbuf), recvcounts, *datatype, *op, *comm, *info, request);
-}
-
-ROUTINE(void, mpi_register_datarep, MPI_REGISTER_DATAREP, char *datarep, UNUSED void *read_conversion_fn, UNUSED void *write_conversion_fn, UNUSED void *dtype_file_extent_fn, UNUSED void *extra_state, MPI_Fint *ierror, fortran_length datarep_length)
-{
-    char *c_datarep = gompi_fortran_read_string(datarep, datarep_length, KEEP_LEADING_BLANKS);
-    *ierror = CALL(MPI_Register_datarep)(c_datarep, NULL, NULL, NULL, NULL);
-    free(c_datarep);
 }
 
 ROUTINE(void, mpi_remove_error_class, MPI_REMOVE_ERROR_CLASS, MPI_Fint *errorclass, MPI_Fint *ierror)
@@ -2291,11 +2294,6 @@ ROUTINE(void, mpi_win_create_errhandler, MPI_WIN_CREATE_ERRHANDLER, gompi_fortra
     *ierror = CALL(MPI_Win_create_errhandler)((MPI_Win_errhandler_function *)win_errhandler_fn, errhandler);
 }
 
-ROUTINE(void, mpi_win_create_keyval, MPI_WIN_CREATE_KEYVAL, UNUSED void *win_copy_attr_fn, UNUSED void *win_delete_attr_fn, MPI_Fint *win_keyval, UNUSED void *extra_state, MPI_Fint *ierror)
-{
-    *ierror = CALL(MPI_Win_create_keyval)(NULL, NULL, win_keyval, NULL);
-}
-
 ROUTINE(void, mpi_win_delete_attr, MPI_WIN_DELETE_ATTR, MPI_Fint *win, MPI_Fint *win_keyval, MPI_Fint *ierror)
 {
     *ierror = CALL(MPI_Win_delete_attr)(*win, *win_keyval);
@@ -2341,11 +2339,6 @@ ROUTINE(void, mpi_win_free_keyval, MPI_WIN_FREE_KEYVAL, MPI_Fint *win_keyval, MP
     *ierror = CALL(MPI_Win_free_keyval)(win_keyval);
 }
 
-ROUTINE(void, mpi_win_get_attr, MPI_WIN_GET_ATTR, MPI_Fint *win, MPI_Fint *win_keyval, UNUSED void *attribute_val, MPI_Fint *flag, MPI_Fint *ierror)
-{
-    *ierror = CALL(MPI_Win_get_attr)(*win, *win_keyval, NULL, flag);
-}
-
 ROUTINE(void, mpi_win_get_errhandler, MPI_WIN_GET_ERRHANDLER, MPI_Fint *win, MPI_Fint *errhandler, MPI_Fint *ierror)
 {
     *ierror = CALL(MPI_Win_get_errhandler)(*win, errhandler);
@@ -2382,11 +2375,6 @@ ROUTINE(void, mpi_win_lock_all, MPI_WIN_LOCK_ALL, MPI_Fint *assert, MPI_Fint *wi
 ROUTINE(void, mpi_win_post, MPI_WIN_POST, MPI_Fint *group, MPI_Fint *assert, MPI_Fint *win, MPI_Fint *ierror)
 {
     *ierror = CALL(MPI_Win_post)(*group, *assert, *win);
-}
-
-ROUTINE(void, mpi_win_set_attr, MPI_WIN_SET_ATTR, MPI_Fint *win, MPI_Fint *win_keyval, UNUSED void *attribute_val, MPI_Fint *ierror)
-{
-    *ierror = CALL(MPI_Win_set_attr)(*win, *win_keyval, NULL);
 }
 
 ROUTINE(void, mpi_win_set_errhandler, MPI_WIN_SET_ERRHANDLER, MPI_Fint *win, MPI_Fint *errhandler, MPI_Fint *ierror)

@@ -6,7 +6,7 @@ import (
 	"gompi/impl/request"
 )
 
-// PredefinedKey names an attribute that every communicator answers.
+// PredefinedKey names an attribute that every communicator, or every window, answers.
 type PredefinedKey uint8
 
 // The predefined attributes.
@@ -18,6 +18,12 @@ const (
 	UniverseSize
 	LastUsedCode
 	AppNum
+
+	WinBase
+	WinSize
+	WinDispUnit
+	WinCreateFlavor
+	WinModel
 
 	numPredefinedKeys
 )
@@ -33,6 +39,9 @@ type predefinedAttrs [numPredefinedKeys]predefinedAttr
 func (attrs *predefinedAttrs) init() {
 	for i := range attrs {
 		attrs[i].key = Keyval{object: CommObject, refs: 1, predefined: &attrs[i]}
+		if PredefinedKey(i) >= WinBase {
+			attrs[i].key.object = WinObject
+		}
 	}
 	attrs[TagUB].set(request.MaxTag)
 	attrs[Host].set(request.ProcNull)

@@ -76,7 +76,7 @@ func (c *Comm) sendBuffered(buf datatype.Buffer, dest, tag int) (request.ID, err
 		return request.Null, err
 	}
 	buf.Pack(packed.Bytes(size), 0)
-	p.send = dev.Isend(&c.ctx, datatype.Bytes(packed, size), dest, tag, ch3.Standard)
+	p.send = c.sendPacked(datatype.Bytes(packed, size), buf, dest, tag)
 	standIn := dev.StandIn(p.send)
 	if dev.Done(p.send) {
 		p.Resume()

@@ -20,11 +20,20 @@ const InPlace = coll.InPlace
 //
 // Arrays among its arguments are not used after the return.
 func (c *Comm) Nonblocking(call func() error) (request.ID, error) {
+	if checks := c.checks(); checks != nil {
+		return c.checkedNonblocking(checks, call)
+	}
 	return c.team.Start(&c.proc.schedules, call)
 }
 
 // Persistent is Nonblocking for an inactive request that Start runs any number of times.
 func (c *Comm) Persistent(call func() error) (request.ID, error) {
+	if err := c.checkNotRevoked(); err != nil {
+		return request.Null, err
+	}
+	if checks := c.checks(); checks != nil {
+		return c.checkedPersistent(checks, call)
+	}
 	s, err := c.team.Keep(call)
 	if err != nil {
 		return request.Null, err
@@ -33,7 +42,10 @@ func (c *Comm) Persistent(call func() error) (request.ID, error) {
 }
 
 // Barrier is MPI_Barrier.
-func (c *Comm) Barrier() error { return c.team.Barrier() }
+func (c *Comm) Barrier() error {
+	c.checkKind("MPI_Barrier")
+	return c.team.Barrier()
+}
 
 // Bcast is MPI_Bcast.
 func (c *Comm) Bcast(buf datatype.Buffer, root int) error {
@@ -43,6 +55,9 @@ func (c *Comm) Bcast(buf datatype.Buffer, root int) error {
 	}
 	if k.err != nil {
 		return k.err
+	}
+	if checks := c.checks(); checks != nil {
+		c.checkBcast(checks, buf, root)
 	}
 	return c.team.Bcast(buf, root)
 }
@@ -56,6 +71,9 @@ func (c *Comm) Gather(send, recv datatype.Buffer, root int) error {
 	if k.err != nil {
 		return k.err
 	}
+	if checks := c.checks(); checks != nil {
+		checks.compare(c.evenly(c.rooted("MPI_Gather", send, &blocks, root)))
+	}
 	return c.team.Gather(send, recv, root)
 }
 
@@ -67,6 +85,9 @@ func (c *Comm) Gatherv(send datatype.Buffer, recvbuf mem.Addr, recvcounts, displ
 	k.ownBlock(part, send, sendNames(), &blocks)
 	if k.err != nil {
 		return k.err
+	}
+	if checks := c.checks(); checks != nil {
+		checks.compare(c.rooted("MPI_Gatherv", send, &blocks, root))
 	}
 	return c.team.Gatherv(send, &blocks, root)
 }
@@ -80,6 +101,9 @@ func (c *Comm) Scatter(send, recv datatype.Buffer, root int) error {
 	if k.err != nil {
 		return k.err
 	}
+	if checks := c.checks(); checks != nil {
+		checks.compare(c.evenly(reversed(c.rooted("MPI_Scatter", recv, &blocks, root))))
+	}
 	return c.team.Scatter(send, recv, root)
 }
 
@@ -92,6 +116,9 @@ func (c *Comm) Scatterv(sendbuf mem.Addr, sendcounts, displs []int, sendtype *da
 	if k.err != nil {
 		return k.err
 	}
+	if checks := c.checks(); checks != nil {
+		checks.compare(reversed(c.rooted("MPI_Scatterv", recv, &blocks, root)))
+	}
 	return c.team.Scatterv(&blocks, recv, root)
 }
 
@@ -102,6 +129,9 @@ func (c *Comm) Allgather(send, recv datatype.Buffer) error {
 	k.ownBlock(role{root: true, leaf: true}, send, sendNames(), &blocks)
 	if k.err != nil {
 		return k.err
+	}
+	if checks := c.checks(); checks != nil {
+		c.checkAllgather(checks, "MPI_Allgather", send, blocks)
 	}
 	return c.team.Allgatherv(send, &blocks)
 }
@@ -114,6 +144,9 @@ func (c *Comm) Allgatherv(send datatype.Buffer, recvbuf mem.Addr, recvcounts, di
 	if k.err != nil {
 		return k.err
 	}
+	if checks := c.checks(); checks != nil {
+		c.checkAllgather(checks, "MPI_Allgatherv", send, blocks)
+	}
 	return c.team.Allgatherv(send, &blocks)
 }
 
@@ -122,7 +155,7 @@ func (c *Comm) Alltoall(send, recv datatype.Buffer) error {
 	k := collectiveCheck{comm: c}
 	sent := k.equalBlocks(!k.inPlace(send.Addr), send, sendNames())
 	received := k.equalBlocks(true, recv, recvNames())
-	return c.alltoall(&k, send.Addr == recv.Addr, &sent, &received)
+	return c.alltoall(&k, "MPI_Alltoall", send.Addr, recv.Addr, &sent, &received)
 }
 
 // Alltoallv is MPI_Alltoallv.
@@ -132,7 +165,7 @@ func (c *Comm) Alltoallv(sendbuf mem.Addr, sendcounts, sdispls []int, sendtype *
 	k := collectiveCheck{comm: c}
 	sent := k.varyingBlocks(!k.inPlace(sendbuf), sendbuf, sendcounts, sdispls, sendtype, sendNames().arrays("sdispls"))
 	received := k.varyingBlocks(true, recvbuf, recvcounts, rdispls, recvtype, recvNames().arrays("rdispls"))
-	return c.alltoall(&k, sendbuf == recvbuf, &sent, &received)
+	return c.alltoall(&k, "MPI_Alltoallv", sendbuf, recvbuf, &sent, &received)
 }
 
 // Alltoallw is MPI_Alltoallw. A type whose count is zero may be nil.
@@ -142,15 +175,18 @@ func (c *Comm) Alltoallw(sendbuf mem.Addr, sendcounts, sdispls []int, sendtypes 
 	k := collectiveCheck{comm: c}
 	sent := k.mixedBlocks(!k.inPlace(sendbuf), sendbuf, sendcounts, sdispls, sendtypes, sendNames().arrays("sdispls"))
 	received := k.mixedBlocks(true, recvbuf, recvcounts, rdispls, recvtypes, recvNames().arrays("rdispls"))
-	return c.alltoall(&k, sendbuf == recvbuf, &sent, &received)
+	return c.alltoall(&k, "MPI_Alltoallw", sendbuf, recvbuf, &sent, &received)
 }
 
-func (c *Comm) alltoall(k *collectiveCheck, sameBase bool, sent, received *coll.Blocks) error {
-	if sameBase && k.err == nil && c.remote == nil && c.identicalBlocks(sent, received) {
+func (c *Comm) alltoall(k *collectiveCheck, name string, sendbuf, recvbuf mem.Addr, sent, received *coll.Blocks) error {
+	if sendbuf == recvbuf && k.err == nil && c.remote == nil && c.identicalBlocks(sent, received) {
 		k.aliased("sendbuf")
 	}
 	if k.err != nil {
 		return k.err
+	}
+	if checks := c.checks(); checks != nil {
+		c.checkAlltoall(checks, name, k.inPlace(sendbuf), *sent, *received)
 	}
 	return c.team.Alltoall(sent, received)
 }

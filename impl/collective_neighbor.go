@@ -40,6 +40,9 @@ func (c *Comm) NeighborAllgather(send, recv datatype.Buffer) error {
 	if err := cmp.Or(out.err, in.err); err != nil {
 		return err
 	}
+	if checks := c.checks(); checks != nil {
+		checkNeighborhood(checks, "MPI_Neighbor_allgather", n, func(int) datatype.Buffer { return send }, received)
+	}
 	return c.team.NeighborAllgather(n, send, &received)
 }
 
@@ -51,6 +54,9 @@ func (c *Comm) NeighborAllgatherv(send datatype.Buffer, recvbuf mem.Addr, recvco
 	if err := cmp.Or(out.err, in.err); err != nil {
 		return err
 	}
+	if checks := c.checks(); checks != nil {
+		checkNeighborhood(checks, "MPI_Neighbor_allgatherv", n, func(int) datatype.Buffer { return send }, received)
+	}
 	return c.team.NeighborAllgather(n, send, &received)
 }
 
@@ -59,7 +65,7 @@ func (c *Comm) NeighborAlltoall(send, recv datatype.Buffer) error {
 	n, out, in := c.checkNeighbors()
 	sent := out.equalBlocks(out.degree > 0, send, sendNames())
 	received := in.equalBlocks(in.degree > 0, recv, recvNames())
-	return c.neighborAlltoall(n, &sent, &received, cmp.Or(out.err, in.err))
+	return c.neighborAlltoall("MPI_Neighbor_alltoall", n, &sent, &received, cmp.Or(out.err, in.err))
 }
 
 // NeighborAlltoallv is MPI_Neighbor_alltoallv.
@@ -69,7 +75,7 @@ func (c *Comm) NeighborAlltoallv(sendbuf mem.Addr, sendcounts, sdispls []int, se
 	n, out, in := c.checkNeighbors()
 	sent := out.varyingBlocks(out.degree > 0, sendbuf, sendcounts, sdispls, sendtype, sendNames().arrays("sdispls"))
 	received := in.varyingBlocks(in.degree > 0, recvbuf, recvcounts, rdispls, recvtype, recvNames().arrays("rdispls"))
-	return c.neighborAlltoall(n, &sent, &received, cmp.Or(out.err, in.err))
+	return c.neighborAlltoall("MPI_Neighbor_alltoallv", n, &sent, &received, cmp.Or(out.err, in.err))
 }
 
 // NeighborAlltoallw is MPI_Neighbor_alltoallw. A type whose count is zero may be nil.
@@ -79,12 +85,15 @@ func (c *Comm) NeighborAlltoallw(sendbuf mem.Addr, sendcounts, sdispls []int, se
 	n, out, in := c.checkNeighbors()
 	sent := out.mixedBlocks(out.degree > 0, sendbuf, sendcounts, sdispls, sendtypes, sendNames().arrays("sdispls"))
 	received := in.mixedBlocks(in.degree > 0, recvbuf, recvcounts, rdispls, recvtypes, recvNames().arrays("rdispls"))
-	return c.neighborAlltoall(n, &sent, &received, cmp.Or(out.err, in.err))
+	return c.neighborAlltoall("MPI_Neighbor_alltoallw", n, &sent, &received, cmp.Or(out.err, in.err))
 }
 
-func (c *Comm) neighborAlltoall(n *coll.Neighborhood, sent, received *coll.Blocks, fault error) error {
+func (c *Comm) neighborAlltoall(name string, n *coll.Neighborhood, sent, received *coll.Blocks, fault error) error {
 	if fault != nil {
 		return fault
+	}
+	if checks := c.checks(); checks != nil {
+		checkNeighborhood(checks, name, n, sent.At, *received)
 	}
 	return c.team.NeighborAlltoall(n, sent, received)
 }

@@ -1,6 +1,8 @@
 package impl
 
 import (
+	"slices"
+
 	"gompi/impl/datatype"
 	"gompi/impl/errs"
 	"gompi/impl/mem"
@@ -18,6 +20,11 @@ func (c *Comm) Reduce(sendbuf mem.Addr, recv datatype.Buffer, o *op.Op, root int
 	if k.err != nil {
 		return k.err
 	}
+	if checks := c.checks(); checks != nil {
+		call := reduction("MPI_Reduce", c.partIn(root), sendbuf, recv.Count, recv, o)
+		call.Root = root
+		checks.compare(call)
+	}
 	return c.team.Reduce(sendbuf, recv, o, root)
 }
 
@@ -27,6 +34,9 @@ func (c *Comm) Allreduce(sendbuf mem.Addr, recv datatype.Buffer, o *op.Op) error
 	if k.reduction(role{root: true, leaf: true}, sendbuf, recv, o); k.err != nil {
 		return k.err
 	}
+	if checks := c.checks(); checks != nil {
+		checks.compare(reduction("MPI_Allreduce", role{root: true, leaf: true}, sendbuf, recv.Count, recv, o))
+	}
 	return c.team.Allreduce(sendbuf, recv, o)
 }
 
@@ -35,6 +45,9 @@ func (c *Comm) Scan(sendbuf mem.Addr, recv datatype.Buffer, o *op.Op) error {
 	k := collectiveCheck{comm: c, err: c.requireIntra("comm")}
 	if k.reduction(role{root: true, leaf: true}, sendbuf, recv, o); k.err != nil {
 		return k.err
+	}
+	if checks := c.checks(); checks != nil {
+		checks.compare(reduction("MPI_Scan", role{root: true, leaf: true}, sendbuf, recv.Count, recv, o))
 	}
 	return c.team.Scan(sendbuf, recv, o)
 }
@@ -46,6 +59,9 @@ func (c *Comm) Exscan(sendbuf mem.Addr, recv datatype.Buffer, o *op.Op) error {
 	if k.reduction(role{root: receives, leaf: true}, sendbuf, recv, o); k.err != nil {
 		return k.err
 	}
+	if checks := c.checks(); checks != nil {
+		checks.compare(reduction("MPI_Exscan", role{root: c.Rank() > 0, leaf: true}, sendbuf, recv.Count, recv, o))
+	}
 	return c.team.Exscan(sendbuf, recv, o)
 }
 
@@ -55,6 +71,9 @@ func (c *Comm) ReduceScatterBlock(sendbuf mem.Addr, recv datatype.Buffer, o *op.
 	k.count(recv.Count, "recvcount", noIndex)
 	if k.scatteredReduction(sendbuf, recv, recv.Count*c.Size(), o); k.err != nil {
 		return k.err
+	}
+	if checks := c.checks(); checks != nil {
+		checks.compare(reduction("MPI_Reduce_scatter_block", role{root: true, leaf: true}, sendbuf, recv.Count*c.Size(), recv, o))
 	}
 	return c.team.ReduceScatter(sendbuf, recv, nil, o)
 }
@@ -74,6 +93,13 @@ func (c *Comm) ReduceScatter(sendbuf, recvbuf mem.Addr, recvcounts []int, t *dat
 	recv := datatype.Buffer{Addr: recvbuf, Count: recvcounts[c.Rank()], Type: t}
 	if k.scatteredReduction(sendbuf, recv, total, o); k.err != nil {
 		return k.err
+	}
+	if checks := c.checks(); checks != nil {
+		call := reduction("MPI_Reduce_scatter", role{root: true, leaf: true}, sendbuf, total, recv, o)
+		if c.remote == nil {
+			call.Counts = slices.Clone(recvcounts[:c.Size()])
+		}
+		checks.compare(call)
 	}
 	return c.team.ReduceScatter(sendbuf, recv, recvcounts, o)
 }

@@ -1,12 +1,14 @@
 package impl
 
 import (
+	"cmp"
 	"strings"
 
 	"gompi/impl/ch3"
 	"gompi/impl/coll"
 	"gompi/impl/errs"
 	"gompi/impl/group"
+	"gompi/impl/protocol"
 	"gompi/impl/request"
 )
 
@@ -18,17 +20,21 @@ type Comm struct {
 	builtin bool
 	freeing bool // its attributes are being deleted
 	freed   bool
-	hints   hints
+	// disconnected says that its requests need no other process any more.
+	disconnected bool
+	hints        hints
 	// handlerChosen says that the program set the error handler, here or on an ancestor.
 	handlerChosen bool
 
-	proc    *Process
-	session *Session // nil in the World Model
-	ctx     ch3.Context
-	p2p     commP2P
-	team    *coll.Team
-	local   *group.Group
-	remote  *group.Group // nil in an intracommunicator
+	proc     *Process
+	session  *Session // nil in the World Model
+	ctx      ch3.Context
+	p2p      commP2P
+	failures commFailures
+	team     *coll.Team
+	local    *group.Group
+	remote   *group.Group // nil in an intracommunicator
+	bridge   *bridge      // nil within one job; else ctx.Peers holds its peers, which are not the Procs of the groups
 
 	children   uint64 // collective creations so far
 	name       string
@@ -36,30 +42,69 @@ type Comm struct {
 	attrs      attributes
 	cart       *cartesian
 	graph      *graph
+	window     *Win        // whose traffic it carries
+	spawned    *spawnedJob // at the root of the spawn that made it
 }
 
-// newComm makes a communicator. The process must be a member of local.
+// newComm makes a communicator within the job. The process must be a member of local.
 func (p *Process) newComm(id uint64, local, remote *group.Group, handler *Errhandler) (*Comm, error) {
-	c := &Comm{proc: p, local: local, remote: remote, errhandler: handler}
-	c.ctx = ch3.Context{ID: id, Rank: local.Rank(p.me()), Peers: local}
-	if remote != nil {
-		c.ctx.Peers = remote
+	if !p.withinJob(local, remote) {
+		return nil, errs.New(errs.Comm, "this call cannot take a communicator with processes of several jobs")
 	}
+	return p.newCommOver(nil, id, local, remote, handler)
+}
+
+// newCommOver takes the bridge that reaches the processes of other jobs, if there are any.
+func (p *Process) newCommOver(b *bridge, id uint64, local, remote *group.Group, handler *Errhandler) (*Comm, error) {
+	c := &Comm{proc: p, local: local, remote: remote, errhandler: handler, bridge: b}
+	near, far := p.peersOver(b, local), p.peersOver(b, remote)
+	c.ctx = ch3.Context{ID: id, Rank: local.Rank(p.me()), Peers: cmp.Or(far, near), SpansJobs: b != nil}
 	if err := p.contexts.add(c); err != nil {
 		return nil, err
 	}
-	c.team = coll.NewTeam(p.dev, p.settings, id, c.ctx.Rank, local, remote)
+	c.team = coll.NewTeam(p.dev, p.settings, &p.placements, id, c.ctx.Rank, near, far)
+	if b != nil {
+		c.team.SpanJobs(p.others.defaults)
+		b.users++
+		b.Vital = true
+	}
 	handler.Retain()
+	c.catchUp()
+	p.protocols.CommMade(c.forProtocols())
 	return c, nil
 }
 
+func (c *Comm) forProtocols() protocol.Comm {
+	return protocol.Comm{Context: c.ctx.ID, Local: c.local, Remote: c.remote}
+}
+
 // derive makes a communicator that inherits c's error handler, or returns nil
-// if the process is not in local.
+// if the process is not in local. Its processes must all be in c.
 func (c *Comm) derive(id uint64, local, remote *group.Group) (*Comm, error) {
+	return c.deriveOver(c.bridgeFor(local, remote), id, local, remote)
+}
+
+// bridgeFor returns c's bridge if some of its processes need it, or nil.
+func (c *Comm) bridgeFor(local, remote *group.Group) *bridge {
+	if c.bridge == nil || c.proc.withinJob(local, remote) {
+		return nil
+	}
+	return c.bridge
+}
+
+func (c *Comm) deriveOver(b *bridge, id uint64, local, remote *group.Group) (*Comm, error) {
+	if err := c.checkNotRevoked(); err != nil {
+		return nil, err
+	}
+	return c.bequeath(b, id, local, remote)
+}
+
+// bequeath is deriveOver for a communicator that may be revoked.
+func (c *Comm) bequeath(b *bridge, id uint64, local, remote *group.Group) (*Comm, error) {
 	if !local.Contains(c.proc.me()) {
 		return nil, nil
 	}
-	child, err := c.proc.newComm(id, local, remote, c.errhandler)
+	child, err := c.proc.newCommOver(b, id, local, remote, c.errhandler)
 	if err == nil {
 		child.session, child.handlerChosen = c.session, c.handlerChosen
 	}
@@ -121,18 +166,18 @@ func (c *Comm) Free() error {
 	}
 	c.Buffering().giveUp()
 	c.discard()
-	return c.checkAllReceived()
+	return cmp.Or(c.checkAllReceived(), c.closeIdleBridges())
 }
 
 // checkAllReceived reports a message that no request can receive any more, as
 // MPICH does. It is no reason to end a job, so a fatal handler is not told.
 func (c *Comm) checkAllReceived() error {
 	dev, kind := c.proc.dev, c.proc.Answerable(c).errhandler.Kind
-	if kind == ErrorsAreFatal || kind == ErrorsAbort || dev.Engine().Unexpected.Len() == 0 {
+	if kind == ErrorsAreFatal || kind == ErrorsAbort || dev.Engine().Unexpected.Len() == 0 || c.Troubled() {
 		return nil
 	}
 	message, found := dev.Peek(&c.ctx, request.AnySource, request.AnyTag)
-	if !found || dev.ContextsInUse()[c.ctx.ID] {
+	if !found || c.hasRequests() {
 		return nil
 	}
 	return errs.New(errs.Other, "the communicator is freed, but a message from rank %d with tag %d was never received",
@@ -150,7 +195,11 @@ func (c *Comm) checkFreeable() error {
 }
 
 func (c *Comm) discard() {
-	c.freed = true
+	if c.freed = true; c.bridge != nil {
+		c.bridge.users--
+		c.bridge.Vital = c.bridge.Vital && c.bridge.users > 0
+	}
+	c.proc.protocols.CommFreed(c.forProtocols())
 	c.proc.retire(c)
 }
 

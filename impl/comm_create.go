@@ -17,6 +17,11 @@ import (
 
 // Dup is MPI_Comm_dup. It sends no messages.
 func (c *Comm) Dup() (*Comm, error) {
+	c.checkKind("MPI_Comm_dup")
+	return c.dup()
+}
+
+func (c *Comm) dup() (*Comm, error) {
 	dup, err := c.derive(c.nextChild(0), c.local, c.remote)
 	if err != nil {
 		return nil, err
@@ -35,8 +40,14 @@ type choice struct{ color, key int }
 // Split is MPI_Comm_split. As in MPICH, a negative color other than
 // request.Undefined is a color like any other.
 func (c *Comm) Split(color, key int) (*Comm, error) {
+	c.checkKind("MPI_Comm_split")
+	return c.split(color, key)
+}
+
+func (c *Comm) split(color, key int) (*Comm, error) {
 	local, remote, err := gatherFromBoth(c, choice{color, key})
 	if err != nil {
+		c.nextChild(color) // it may have succeeded on other ranks
 		return nil, err
 	}
 	return c.splitBy(color, local, remote)
@@ -98,6 +109,7 @@ func chosen(g *group.Group, choices []choice, color int) *group.Group {
 // Create is MPI_Comm_create. On an intracommunicator it sends no messages, and
 // processes may pass different groups if those are disjoint.
 func (c *Comm) Create(g *group.Group) (*Comm, error) {
+	c.checkKind("MPI_Comm_create")
 	invalid := c.checkSubgroup(g)
 	rank := c.proc.GroupRank(g)
 	color := request.Undefined
@@ -106,14 +118,14 @@ func (c *Comm) Create(g *group.Group) (*Comm, error) {
 	}
 	// A process with a bad group still does its part, to stay in step with the others.
 	if c.remote != nil {
-		created, err := c.Split(color, rank)
+		created, err := c.split(color, rank)
 		return created, cmp.Or(invalid, err)
 	}
-	if color == request.Undefined {
+	if revoked := c.checkNotRevoked(); color == request.Undefined || revoked != nil {
 		c.nextChild(color)
-		return nil, invalid
+		return nil, cmp.Or(invalid, revoked)
 	}
-	return c.derive(c.nextChild(int(g.Proc(0))), g, nil)
+	return c.derive(c.nextChild(c.local.Rank(g.Proc(0))), g, nil)
 }
 
 // CreateGroup is MPI_Comm_create_group. Only the members of g take part.
@@ -124,36 +136,37 @@ func (c *Comm) CreateGroup(g *group.Group, tag int) (*Comm, error) {
 	if !g.Contains(c.proc.me()) {
 		return nil, nil
 	}
-	id, err := c.proc.spreadContext(c.sideContext(forCreateGroup), g, tag)
+	id, err := c.proc.spreadContext(c.sideContext(forCreateGroup), c.local, g, tag)
 	if err != nil {
 		return nil, err
 	}
 	return c.derive(id, g, nil)
 }
 
-// spreadContext returns a new id on every member of g, a subset of the peers of
-// ctx. The first mints it, and the rest get it down a binomial tree.
-func (p *Process) spreadContext(ctx *ch3.Context, g *group.Group, tag int) (uint64, error) {
+// spreadContext returns a new id on every member of g, a subset of all, whose
+// ranks ctx uses. The first mints it, and the rest get it down a binomial tree.
+// Zero stands for an id that a death has kept from coming.
+func (p *Process) spreadContext(ctx *ch3.Context, all, g *group.Group, tag int) (_ uint64, err error) {
 	rank, id := p.GroupRank(g), make([]uint64, 1)
 	if rank == 0 {
-		id[0] = p.mintContext()
+		id[0] = p.mintFor(ctx)
 	} else {
 		parent := rank - 1<<(bits.Len(uint(rank))-1)
-		if err := p.dev.Recv(ctx, rawBuffer(id), ctx.Peers.Rank(g.Proc(parent)), tag).Err; err != nil {
-			return 0, err
+		if err = p.dev.Recv(ctx, rawBuffer(id), all.Rank(g.Proc(parent)), tag).Err; err != nil {
+			id[0] = 0
+		} else if id[0] == 0 {
+			err = errs.New(errs.ProcFailed, "a member of the group has died: leave out those that MPIX_Comm_get_failed names")
 		}
 	}
 	for step := 1 << bits.Len(uint(rank)); rank+step < g.Size(); step *= 2 {
-		if err := p.dev.Send(ctx, rawBuffer(id), ctx.Peers.Rank(g.Proc(rank+step)), tag, ch3.Standard); err != nil {
-			return 0, err
-		}
+		err = cmp.Or(err, p.dev.Send(ctx, rawBuffer(id), all.Rank(g.Proc(rank+step)), tag, ch3.Standard))
 	}
-	return id[0], nil
+	return id[0], err
 }
 
 // sideContext has c's ranks, but none of the user's receives can match in it.
 func (c *Comm) sideContext(why purpose) *ch3.Context {
-	return &ch3.Context{ID: deriveContext(c.ctx.ID, why, 0, 0), Rank: c.ctx.Rank, Peers: c.ctx.Peers}
+	return &ch3.Context{ID: deriveContext(c.ctx.ID, why, 0, 0), Rank: c.ctx.Rank, Peers: c.ctx.Peers, SpansJobs: c.ctx.SpansJobs}
 }
 
 func (c *Comm) checkSubgroup(g *group.Group) error {
@@ -171,7 +184,7 @@ func checkCreationTag(tag int) error {
 	return nil
 }
 
-// rawBuffer describes the bytes of values, which hold no pointers. The caller
+// rawBuffer describes the bytes of values, which hold no pointers and no padding. The caller
 // keeps values alive while the buffer is in use.
 func rawBuffer[T any](values []T) datatype.Buffer {
 	var one T

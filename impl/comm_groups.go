@@ -17,23 +17,33 @@ const MaxStringtag = 256
 type Origin struct {
 	Session    *Session // of the group; nil in the World Model
 	Stringtag  string
+	MaxTag     int // the limit on its length, if not MaxStringtag
 	Info       *Info
 	Errhandler *Errhandler
 }
 
 func (o Origin) check() error {
 	switch {
-	case len(o.Stringtag) > MaxStringtag:
-		return errs.New(errs.Arg, "argument stringtag has %d characters: the limit is %d", len(o.Stringtag), MaxStringtag)
+	case len(o.Stringtag) > cmp.Or(o.MaxTag, MaxStringtag):
+		return errs.New(errs.Arg, "argument stringtag has %d characters: the limit is %d", len(o.Stringtag), cmp.Or(o.MaxTag, MaxStringtag))
 	case o.Session != nil && o.Session.finalizing:
 		return errs.New(errs.Group, "the group is from a session that has been finalized: get one from a live session")
 	}
 	return o.Errhandler.checkObject(CommObject)
 }
 
+// checkWithinJob refuses what only a parent communicator could reach.
+func (p *Process) checkWithinJob(g *group.Group) error {
+	if !p.withinJob(g) {
+		return errs.New(errs.Group, "the group has a process of another job: "+
+			"use MPI_Comm_create_group or MPI_Intercomm_create with a communicator that holds it")
+	}
+	return nil
+}
+
 // CommCreateFromGroup is MPI_Comm_create_from_group.
 func (p *Process) CommCreateFromGroup(g *group.Group, o Origin) (*Comm, error) {
-	if err := o.check(); err != nil || g.Size() == 0 {
+	if err := cmp.Or(o.check(), p.checkWithinJob(g)); err != nil || g.Size() == 0 {
 		return nil, err
 	}
 	rank := p.GroupRank(g)
@@ -46,7 +56,7 @@ func (p *Process) CommCreateFromGroup(g *group.Group, o Origin) (*Comm, error) {
 		members = mix(members, uint64(g.Proc(i)))
 	}
 	ctx := &ch3.Context{ID: deriveContext(0, forFromGroup, hashText(o.Stringtag), members), Rank: rank, Peers: g}
-	id, err := p.spreadContext(ctx, g, 0)
+	id, err := p.spreadContext(ctx, g, g, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -75,19 +85,19 @@ func (p *Process) IntercommCreateFromGroups(local *group.Group, localLeader int,
 		return nil, err
 	}
 	defer half.discard()
-	c, err := half.join(localLeader, func() (introduction, []group.Proc, error) {
+	c, err := half.join(localLeader, func() (parley, error) {
 		switch {
 		case remote == nil:
-			return introduction{}, nil, errs.New(errs.Group, "argument remote_group is not a group: the local leader must pass a valid one")
+			return nil, errs.New(errs.Group, "argument remote_group is not a group: the local leader must pass a valid one")
 		case remote.Size() == 0:
-			return introduction{}, nil, nil
+			return nil, nil
 		}
-		if err := half.checkRemoteLeader(remote, remoteLeader); err != nil {
-			return introduction{}, nil, err
+		if err := cmp.Or(half.checkRemoteLeader(remote, remoteLeader), p.checkWithinJob(remote)); err != nil {
+			return nil, err
 		}
 		everyone := group.Range(0, p.job.Size)
 		ctx := &ch3.Context{ID: deriveContext(0, forFromGroups, hashText(o.Stringtag), 0), Rank: p.job.Rank, Peers: everyone}
-		return half.meetLeader(ctx, int(remote.Proc(remoteLeader)), 0)
+		return p.parleyWith(ctx, int(remote.Proc(remoteLeader)), 0), nil
 	})
 	if c != nil {
 		c.SetInfo(o.Info)
@@ -100,9 +110,15 @@ func (c *Comm) Disconnect() error {
 	if err := c.checkFreeable(); err != nil {
 		return err
 	}
+	c.checkKind("MPI_Comm_disconnect")
 	err := c.cancelUnmatched()
 	c.proc.settle("MPI_Comm_disconnect", func(other *Comm) bool { return other == c })
-	return cmp.Or(err, c.team.Barrier(), c.Free())
+	if err = cmp.Or(err, c.team.Barrier()); c.bridge != nil {
+		c.disconnected, c.bridge.parted = true, true
+		c.disablePersistent()
+	}
+	c.spawned.release()
+	return cmp.Or(err, c.Free())
 }
 
 // cancelUnmatched ends the receives for which no rank has sent anything. A rank
@@ -112,6 +128,7 @@ func (c *Comm) cancelUnmatched() error {
 	waiting := dev.Unmatched(c.ctx.ID) != nil
 	peersWaiting, remote, err := gatherFromBoth(c, waiting)
 	if err != nil {
+		dev.Break(ch3.Break{Context: side.ID, From: request.AnyTag}) // others may wait for the empty message
 		return err
 	}
 	if c.remote != nil {

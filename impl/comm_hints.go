@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gompi/impl/protocol/check"
 	"gompi/impl/request"
 )
 
@@ -57,11 +58,19 @@ func (c *Comm) DupWithInfo(info *Info) (*Comm, error) {
 // Idup is MPI_Comm_idup_with_info. Duplicating needs no messages, so the
 // request is complete from the start.
 func (c *Comm) Idup(info *Info) (*Comm, request.ID, error) {
-	dup, err := c.DupWithInfo(info)
+	checks, call := c.checks(), check.Collective{Name: "MPI_Comm_idup", Form: check.Nonblocking, Root: check.NoRoot}
+	if checks != nil {
+		checks.Collective(&call)
+	}
+	dup, err := c.dup()
 	if err != nil {
 		return nil, request.Null, err
 	}
+	dup.SetInfo(info)
 	id := c.proc.dev.BeginCollective(c.ctx.ID)
 	c.proc.dev.Finish(id, request.Status{Source: request.AnySource, Tag: request.AnyTag})
+	if checks != nil {
+		checks.Started(id, &call)
+	}
 	return dup, id, nil
 }

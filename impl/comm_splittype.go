@@ -63,15 +63,16 @@ func (p *Process) GetHwResourceInfo() *Info {
 
 // colorAt names the instance of a level that the calling thread is bound within.
 func (p *Process) colorAt(level cores.Level) int {
+	return p.asFirstTime(func() int { return p.presentColorAt(level) })
+}
+
+func (p *Process) presentColorAt(level cores.Level) int {
 	instance, within := cores.Host().Enclosing(cores.Allowed(), level)
 	if !within {
 		return request.Undefined
 	}
-	var host string
-	if p.job.LocalSize < p.job.Size {
-		host, _ = p.GetProcessorName() // it fails on no Linux
-	}
-	return hashColor(hashText(host), uint64(level), uint64(instance))
+	// Hosts may share a name, so only the launcher can tell them apart.
+	return hashColor(mix(p.jobNumber(), uint64(p.job.Hosts.Of(p.job.Rank))), uint64(level), uint64(instance))
 }
 
 func hashColor(a, b, c uint64) int { return int(mix(mix(mix(0, a), b), c) >> 1) }
@@ -88,6 +89,7 @@ func (pl placement) absent() bool { return pl.colors[0] == request.Undefined }
 // SplitType is MPI_Comm_split_type. An unguided split names the type of
 // hardware that it chose in info.
 func (c *Comm) SplitType(kind SplitKind, key int, info *Info) (*Comm, error) {
+	c.checkKind("MPI_Comm_split_type")
 	// A process with a bad argument still does its part, to stay in step with the others.
 	color, invalid := c.guidedColor(kind, info)
 	own := placement{key: key}
@@ -98,6 +100,7 @@ func (c *Comm) SplitType(kind SplitKind, key int, info *Info) (*Comm, error) {
 	}
 	local, remote, err := gatherFromBoth(c, own)
 	if err != nil {
+		c.nextChild(color) // it may have succeeded on other ranks
 		return nil, err
 	}
 	depth := 0
@@ -153,7 +156,7 @@ func (c *Comm) guidedColor(kind SplitKind, info *Info) (int, error) {
 	case SplitHardwareGuided:
 		return c.proc.resourceColor(info.value(resourceTypeKey)), nil
 	case SplitNeighborhood:
-		return c.proc.directoryColor(info.value("nbhd_common_dirname")), nil
+		return c.proc.asFirstTime(func() int { return c.proc.directoryColor(info.value("nbhd_common_dirname")) }), nil
 	}
 	return request.Undefined, errs.Invalid(errs.Arg, "split_type", int(kind), "must be an MPI_COMM_TYPE_ constant or MPI_UNDEFINED")
 }
@@ -177,7 +180,7 @@ func (c *Comm) psetColor(name string) int {
 	if err != nil {
 		return request.Undefined
 	}
-	return hashColor(0, uint64(g.Proc(0)), uint64(g.Size()))
+	return hashColor(c.proc.jobNumber(), uint64(g.Proc(0)), uint64(g.Size()))
 }
 
 // directoryColor joins the processes of a host that see the same directory.
@@ -186,5 +189,5 @@ func (p *Process) directoryColor(path string) int {
 	if syscall.Stat(path, &file) != nil {
 		return request.Undefined
 	}
-	return hashColor(uint64(p.colorAt(cores.Machine)), file.Dev, file.Ino)
+	return hashColor(uint64(p.presentColorAt(cores.Machine)), file.Dev, file.Ino)
 }

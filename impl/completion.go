@@ -31,15 +31,31 @@ func (p *Process) active(id request.ID) request.ID {
 	return id
 }
 
-// settled reports whether waiting for a request would return at once.
+// settled reports whether a request has no operation pending.
 func (p *Process) settled(id request.ID) bool {
 	id = p.active(id)
 	return id == request.Null || p.dev.Done(id)
 }
 
+// answers reports whether waiting for a request would return at once.
+func (p *Process) answers(id request.ID) bool {
+	id = p.active(id)
+	return id == request.Null || p.ripe(id)
+}
+
 func (p *Process) await(id request.ID) {
-	if id = p.active(id); id != request.Null {
+	if id = p.active(id); id == request.Null {
+		return
+	}
+	if p.checking.Checker != nil {
+		p.checking.Await(id)
+	}
+	if p.failures.link == nil {
 		p.dev.Await(id)
+		return
+	}
+	for w := (ch3.Waiter{}); !p.ripe(id); {
+		p.dev.Advance(&w)
 	}
 }
 
@@ -55,11 +71,19 @@ func (p *Process) test(ready func() bool) bool {
 	return false
 }
 
-// outcome describes a settled request, and leaves it as it is.
+// outcome describes a request, and leaves it as it is.
 func (p *Process) outcome(id request.ID) (request.Status, *CommError) {
+	whole := id
 	if id = p.active(id); id == request.Null {
 		return request.InactiveStatus(), nil
 	}
+	if !p.dev.Done(id) {
+		return p.unfinished(id)
+	}
+	if p.checking.Checker != nil {
+		p.checking.Seen(id)
+	}
+	p.eachStaging(whole, Staging.Store)
 	status := p.dev.Status(id)
 	if status.Err == nil {
 		return status, nil
@@ -67,7 +91,7 @@ func (p *Process) outcome(id request.ID) (request.Status, *CommError) {
 	return status, &CommError{p.commOf(p.dev.Request(id).Key.Context), status.Err}
 }
 
-// finish frees a settled request, or makes a persistent one inactive.
+// finish frees a settled request, or makes a persistent one inactive. It leaves any other pending.
 func (p *Process) finish(id *request.ID) (request.Status, *CommError) {
 	if *id == request.Null {
 		return request.InactiveStatus(), nil
@@ -79,15 +103,22 @@ func (p *Process) finish(id *request.ID) (request.Status, *CommError) {
 		status.Err = errs.New(errs.Request, "the request was completed already: pass each request only once")
 		return status, &CommError{Err: status.Err}
 	}
+	if p.failures.link != nil && !p.settled(*id) {
+		return p.outcome(*id)
+	}
 	if r.Kind == request.Task {
 		if g := p.p2p.generalized[*id]; g != nil {
 			return p.finishGeneralized(id, g)
 		}
 	}
 	status, failure := p.outcome(*id)
+	if p.checking.Checker != nil {
+		p.checking.Forget(p.active(*id))
+	}
 	if r.Kind == request.Composite {
 		p.p2p.persistent.Get(r.Extra).deactivate(p.dev)
 	} else {
+		p.unstage(*id)
 		p.dev.Release(*id)
 		*id = request.Null
 	}
@@ -109,11 +140,11 @@ func (p *Process) Wait(id *request.ID) (request.Status, error) {
 
 // Test is MPI_Test.
 func (p *Process) Test(id *request.ID) (bool, request.Status, error) {
-	if !p.test(func() bool { return p.settled(*id) }) {
+	if !p.test(func() bool { return p.answers(*id) }) {
 		return false, request.EmptyStatus(), nil
 	}
 	status, err := orNil(p.finish(id))
-	return true, status, err
+	return !leftPending(err), status, err
 }
 
 // harvest collects the statuses of several requests, and their first failure.
@@ -134,8 +165,12 @@ func (h *harvest) add(index int, status request.Status, failure *CommError) {
 	}
 }
 
-// Waitall is MPI_Waitall. It completes every request even if some fail.
+// Waitall is MPI_Waitall. It completes every request even if some fail, unless that is for a death.
 func (p *Process) Waitall(ids []request.ID, statuses []request.Status) error {
+	if p.failures.link != nil {
+		p.awaitAllOrStricken(ids)
+		return p.collectAll(ids, statuses, (*Process).finish)
+	}
 	h := harvest{statuses: statuses}
 	for i := range ids {
 		p.await(ids[i])
@@ -145,12 +180,23 @@ func (p *Process) Waitall(ids []request.ID, statuses []request.Status) error {
 	return h.err
 }
 
+// collectAll applies collect to every request, and waits for none.
+func (p *Process) collectAll(ids []request.ID, statuses []request.Status, collect collector) error {
+	h := harvest{statuses: statuses}
+	for i := range ids {
+		status, failure := collect(p, &ids[i])
+		h.add(i, status, failure)
+	}
+	return h.err
+}
+
 func (p *Process) testAll(ids []request.ID) bool {
+	rest := ids
 	return p.test(func() bool {
-		for len(ids) > 0 && p.settled(ids[0]) {
-			ids = ids[1:]
+		for len(rest) > 0 && p.settled(rest[0]) {
+			rest = rest[1:]
 		}
-		return len(ids) == 0
+		return len(rest) == 0 || p.anyStricken(ids)
 	})
 }
 
@@ -159,7 +205,8 @@ func (p *Process) Testall(ids []request.ID, statuses []request.Status) (bool, er
 	if !p.testAll(ids) {
 		return false, nil
 	}
-	return true, p.Waitall(ids, statuses)
+	err := p.collectAll(ids, statuses, (*Process).finish)
+	return err == nil || p.allSettled(ids), err
 }
 
 // firstDone returns the index of the first finished request. If there is none
@@ -170,7 +217,7 @@ func (p *Process) firstDone(ids []request.ID) (index int, found bool) {
 		if id = p.active(id); id == request.Null {
 			continue
 		}
-		if p.dev.Done(id) {
+		if p.ripe(id) {
 			return i, true
 		}
 		found = false
@@ -183,6 +230,9 @@ func (p *Process) awaitAny(ids []request.ID) int {
 	for ; ; p.dev.Advance(&w) {
 		if index, found := p.firstDone(ids); found {
 			return index
+		}
+		if stall := w.Stall(); stall != nil && stall.Among == nil {
+			stall.Among = p.activeAmong(ids)
 		}
 	}
 }
@@ -215,7 +265,7 @@ func (p *Process) Testany(ids []request.ID) (index int, flag bool, status reques
 		return index, false, request.EmptyStatus(), nil
 	}
 	status, err = p.finishAt(ids, index)
-	return index, flag, status, err
+	return index, !leftPending(err), status, err
 }
 
 // collector takes the status of a settled request.
@@ -225,7 +275,7 @@ type collector func(*Process, *request.ID) (request.Status, *CommError)
 func (p *Process) collectDone(ids []request.ID, indices []int, statuses []request.Status, collect collector) (int, error) {
 	h := harvest{statuses: statuses}
 	for i := range ids {
-		if id := p.active(ids[i]); id != request.Null && p.dev.Done(id) {
+		if id := p.active(ids[i]); id != request.Null && p.ripe(id) {
 			indices[h.count] = i
 			status, failure := collect(p, &ids[i])
 			h.add(i, status, failure)
@@ -274,6 +324,13 @@ func (p *Process) RequestFree(id *request.ID) error {
 	if p.mustComplete(*id) && !p.settled(*id) {
 		return p.misuse(*id, "belongs to a collective or partitioned operation in progress: complete it with a wait or test instead of freeing it")
 	}
+	if p.active(*id) != request.Null {
+		p.eachStaging(*id, Staging.Store)
+	}
+	if p.checking.Checker != nil {
+		p.checking.Forget(p.active(*id))
+	}
+	p.unstage(*id)
 	if r := p.dev.Request(*id); r.Kind == request.Composite {
 		operation := p.p2p.persistent.Get(r.Extra)
 		operation.deactivate(p.dev)

@@ -1,6 +1,9 @@
 package impl
 
-import "gompi/impl/errs"
+import (
+	"gompi/impl/ch3"
+	"gompi/impl/errs"
+)
 
 // A context id is a hash of how its communicator was made, so the members
 // arrive at the same id without a round of agreement. Ids are never reused and
@@ -20,6 +23,7 @@ const (
 	forFromGroup               // the messages of MPI_Comm_create_from_group
 	forFromGroups              // those between the leaders in MPI_Intercomm_create_from_groups
 	forDisconnect              // the messages of MPI_Comm_disconnect
+	forAgreement               // one call of MPIX_Comm_agree or MPIX_Comm_shrink
 )
 
 func deriveContext(parent uint64, why purpose, a, b uint64) uint64 {
@@ -49,10 +53,23 @@ func (c *Comm) nextChild(part int) uint64 {
 	return deriveContext(c.ctx.ID, forChild, c.children, uint64(part))
 }
 
-// mintContext returns an id that no other call on any process returns.
+// mintContext returns an id that no other call on any process of the job returns.
 func (p *Process) mintContext() uint64 {
 	p.contexts.minted++
 	return deriveContext(0, forMinted, uint64(p.me()), p.contexts.minted)
+}
+
+// mintFor returns an id that is new to every process that ctx reaches.
+func (p *Process) mintFor(ctx *ch3.Context) uint64 {
+	if ctx.SpansJobs {
+		return p.mintAcrossJobs()
+	}
+	return p.mintContext()
+}
+
+// mintAcrossJobs is mintContext for an id that other jobs use too. It differs from run to run.
+func (p *Process) mintAcrossJobs() uint64 {
+	return deriveContext(p.mintContext(), forMinted, p.dev.Member(0).Job, 0)
 }
 
 // contextTable finds communicators by id. A freed one stays until a sweep shows

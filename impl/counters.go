@@ -1,6 +1,10 @@
 package impl
 
-import "gompi/impl/ch3"
+import (
+	"fmt"
+
+	"gompi/impl/ch3"
+)
 
 // Counters returns the device's queue lengths, and its traffic added to that of
 // the devices of earlier sessions. It works at any time.
@@ -14,4 +18,24 @@ func (p *Process) Counters() ch3.Counters {
 	c.BytesSent += p.pastTraffic.BytesSent
 	c.BytesReceived += p.pastTraffic.BytesReceived
 	return c
+}
+
+// BetweenHosts returns the open device's traffic with other hosts.
+func (p *Process) BetweenHosts() ch3.Traffic { return p.dev.BetweenHosts() }
+
+// printTraffic is GOMPI_STATS.
+func (p *Process) printTraffic() {
+	if !p.settings.Stats {
+		return
+	}
+	p.dev.EachChannel(func(name string, t ch3.Traffic) {
+		if t.MessagesSent != 0 || t.MessagesReceived != 0 || p.job.Size == 1 {
+			p.warn(fmt.Sprintf("rank %d: %s: sent %d messages, %d bytes; received %d messages, %d bytes",
+				p.job.Rank, name, t.MessagesSent, t.BytesSent, t.MessagesReceived, t.BytesReceived))
+		}
+	})
+	p.printProtocols(fmt.Sprintf("rank %d: ", p.job.Rank))
+	for _, line := range p.dev.Reports() {
+		p.warn(fmt.Sprintf("rank %d: %s", p.job.Rank, line))
+	}
 }

@@ -57,9 +57,13 @@ func (c *Comm) Isendrecv(send datatype.Buffer, dest, sendtag int, recv datatype.
 	if err := c.checkExchange(dest, sendtag, source, recvtag); err != nil {
 		return request.Null, err
 	}
-	dev := c.proc.dev
-	sending := dev.Isend(&c.ctx, send, dest, sendtag, ch3.Standard)
-	return c.pairUp(sending, dev.Irecv(&c.ctx, recv, source, recvtag), block{}), nil
+	sending := c.sendPacked(send, send, dest, sendtag)
+	receiving := c.startReceive(recv, source, recvtag)
+	whole := c.pairUp(sending, receiving, block{})
+	if checks := c.checks(); checks != nil {
+		checks.Join(whole, receiving, send, dest)
+	}
+	return whole, nil
 }
 
 // IsendrecvReplace is MPI_Isendrecv_replace.
@@ -76,8 +80,13 @@ func (c *Comm) IsendrecvReplace(buf datatype.Buffer, dest, sendtag, source, recv
 		return request.Null, err
 	}
 	buf.Pack(packed.bytes(), 0)
-	sending := dev.Isend(&c.ctx, packed.buffer(), dest, sendtag, ch3.Standard)
-	return c.pairUp(sending, dev.Irecv(&c.ctx, buf, source, recvtag), packed), nil
+	sending := c.sendPacked(packed.buffer(), buf, dest, sendtag)
+	receiving := c.startReceive(buf, source, recvtag)
+	whole := c.pairUp(sending, receiving, packed)
+	if checks := c.checks(); checks != nil {
+		checks.Join(whole, receiving, datatype.Bytes(0, 0), dest)
+	}
+	return whole, nil
 }
 
 // pairUp returns a request that is done when both are, with the receive's status.

@@ -1,11 +1,12 @@
 package impl
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"gompi/impl/pmi"
 )
 
 // InitialErrhandlerVariable names the handler that applies until the program sets one.
@@ -46,8 +47,8 @@ func (p *Process) InfoCreateEnv(args []string) *Info {
 	if len(args) > 1 {
 		info.put("argv", strings.Join(args[1:], " "))
 	}
-	if p.Getenv("PMI_PORT") == "" { // with a port, only connecting tells the size
-		info.put("maxprocs", cmp.Or(p.Getenv("PMI_SIZE"), "1"))
+	if size := p.announcedSize(); size != "" {
+		info.put("maxprocs", size)
 	}
 	var system unix.Utsname
 	if unix.Uname(&system) == nil {
@@ -59,6 +60,20 @@ func (p *Process) InfoCreateEnv(args []string) *Info {
 	}
 	info.put("mpi_initial_errhandler", errhandlerNames()[p.InitialErrhandler().Kind])
 	return info
+}
+
+// announcedSize returns the job's size, or nothing if only connecting would tell it.
+func (p *Process) announcedSize() string {
+	if launcher := p.launcher.Load(); launcher != nil {
+		return strconv.Itoa((*launcher).Job().Size)
+	}
+	if size := p.recordedSize(); size > 0 {
+		return strconv.Itoa(size)
+	}
+	if size := pmi.Announced(p.Getenv).Size; size > 0 {
+		return strconv.Itoa(size)
+	}
+	return ""
 }
 
 // FillEnv makes env what MPI_INFO_ENV is once MPI has started.

@@ -6,11 +6,11 @@ import "gompi/impl/request"
 
 // RequestGetStatus is MPI_Request_get_status.
 func (p *Process) RequestGetStatus(id request.ID) (bool, request.Status, error) {
-	if !p.test(func() bool { return p.settled(id) }) {
+	if !p.test(func() bool { return p.answers(id) }) {
 		return false, request.EmptyStatus(), nil
 	}
 	status, err := orNil(p.inspect(&id))
-	return true, status, err
+	return !leftPending(err), status, err
 }
 
 // RequestGetStatusAll is MPI_Request_get_status_all.
@@ -18,12 +18,8 @@ func (p *Process) RequestGetStatusAll(ids []request.ID, statuses []request.Statu
 	if !p.testAll(ids) {
 		return false, nil
 	}
-	h := harvest{statuses: statuses}
-	for i := range ids {
-		status, failure := p.inspect(&ids[i])
-		h.add(i, status, failure)
-	}
-	return true, h.err
+	err := p.collectAll(ids, statuses, (*Process).inspect)
+	return err == nil || p.allSettled(ids), err
 }
 
 // RequestGetStatusAny is MPI_Request_get_status_any.
@@ -35,7 +31,7 @@ func (p *Process) RequestGetStatusAny(ids []request.ID) (index int, flag bool, s
 		return index, true, request.InactiveStatus(), nil
 	}
 	status, err = orNil(p.inspect(&ids[index]))
-	return index, true, status, err
+	return index, !leftPending(err), status, err
 }
 
 // RequestGetStatusSome is MPI_Request_get_status_some.
@@ -45,7 +41,7 @@ func (p *Process) RequestGetStatusSome(ids []request.ID, indices []int, statuses
 
 // inspect is finish without its effects.
 func (p *Process) inspect(id *request.ID) (request.Status, *CommError) {
-	if g := p.p2p.generalized[*id]; g != nil {
+	if g := p.p2p.generalized[*id]; g != nil && p.dev.Done(*id) {
 		return withoutComm(g.Query())
 	}
 	return p.outcome(*id)

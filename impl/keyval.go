@@ -11,10 +11,11 @@ const (
 	TypeObject
 	WinObject
 	SessionObject
+	FileObject
 )
 
 func (k ObjectKind) String() string {
-	return [...]string{CommObject: "communicator", TypeObject: "datatype", WinObject: "window", SessionObject: "session"}[k]
+	return [...]string{CommObject: "communicator", TypeObject: "datatype", WinObject: "window", SessionObject: "session", FileObject: "file"}[k]
 }
 
 // Language is the way a caller or a callback passes values.
@@ -28,7 +29,7 @@ const (
 )
 
 // Callbacks are a keyval's functions, any of which may be nil. The object is a
-// *Comm or a *datatype.Type, and values are as Language sees them. Copy and
+// *Comm, *Win or *datatype.Type, and values are as Language sees them. Copy and
 // Delete may drop the process's lock and call MPI; their errors pass through
 // unchanged.
 type Callbacks struct {

@@ -18,6 +18,11 @@ func (m *Message) Comm() *Comm { return m.comm }
 
 // claim's message is nil if nothing was found or the source has failed.
 func (c *Comm) claim(source, tag int) (*Message, request.Status, bool) {
+	if source == request.AnySource && c.proc.bereaved() {
+		if status, _ := c.peekAfterDeath(tag); status.Err != nil {
+			return nil, status, true
+		}
+	}
 	id, status, found := c.proc.dev.Claim(&c.ctx, source, tag)
 	switch {
 	case !found || status.Err != nil:
@@ -34,7 +39,7 @@ func (c *Comm) Mprobe(source, tag int) (*Message, request.Status, error) {
 	if err := c.checkReceive(source, tag, "tag"); err != nil {
 		return nil, request.EmptyStatus(), err
 	}
-	var w ch3.Waiter
+	w := ch3.Probing(&c.ctx, source, tag)
 	for ; ; c.proc.dev.Advance(&w) {
 		if message, status, found := c.claim(source, tag); found {
 			return message, status, status.Err
@@ -60,11 +65,14 @@ func (p *Process) Imrecv(buf datatype.Buffer, m *Message) request.ID {
 		return p.dev.Irecv(&ch3.Context{}, buf, request.ProcNull, request.AnyTag)
 	}
 	m.comm.p2p.claimed--
+	if checks := m.comm.checks(); checks != nil {
+		return checks.Receive(buf, request.AnySource, func() request.ID { return p.dev.ReceiveClaimed(m.id, buf) })
+	}
 	return p.dev.ReceiveClaimed(m.id, buf)
 }
 
 // Mrecv is MPI_Mrecv. It uses the message up.
 func (p *Process) Mrecv(buf datatype.Buffer, m *Message) (request.Status, error) {
-	status := p.dev.Wait(p.Imrecv(buf, m))
+	status := p.wait(p.Imrecv(buf, m))
 	return status, status.Err
 }

@@ -31,6 +31,7 @@ type p2pState struct {
 	persistent  request.Slots[*persistent]
 	generalized map[request.ID]*generalized
 	exchanges   map[request.ID]*exchange
+	staged      map[request.ID][]Staging
 	buffer      bufferSlot
 }
 
@@ -38,6 +39,7 @@ type p2pState struct {
 type commP2P struct {
 	buffer  bufferSlot
 	claimed int // messages that matched probes hold
+	checks  *commChecks
 }
 
 // noContext is the context of a request that belongs to no communicator.
@@ -86,6 +88,9 @@ func (c *Comm) Send(buf datatype.Buffer, dest, tag int, mode SendMode) error {
 		}
 		return err
 	}
+	if checks := c.checks(); checks != nil {
+		return checks.Send(buf, dest, tag, mode.device())
+	}
 	return c.proc.dev.Send(&c.ctx, buf, dest, tag, mode.device())
 }
 
@@ -95,9 +100,13 @@ func (c *Comm) Isend(buf datatype.Buffer, dest, tag int, mode SendMode) (request
 		return request.Null, err
 	}
 	if mode != Buffered {
-		return c.proc.dev.Isend(&c.ctx, buf, dest, tag, mode.device()), nil
+		return c.startSend(buf, dest, tag, mode.device()), nil
 	}
-	return c.sendBuffered(buf, dest, tag)
+	id, err := c.sendBuffered(buf, dest, tag)
+	if checks := c.checks(); checks != nil && err == nil {
+		checks.Sent(id, buf, dest)
+	}
+	return id, err
 }
 
 // Recv is MPI_Recv. The status is valid on truncation too.
@@ -105,7 +114,7 @@ func (c *Comm) Recv(buf datatype.Buffer, source, tag int) (request.Status, error
 	if err := c.checkReceive(source, tag, "tag"); err != nil {
 		return request.EmptyStatus(), err
 	}
-	status := c.proc.dev.Recv(&c.ctx, buf, source, tag)
+	status := c.receive(buf, source, tag)
 	return status, status.Err
 }
 
@@ -114,7 +123,7 @@ func (c *Comm) Irecv(buf datatype.Buffer, source, tag int) (request.ID, error) {
 	if err := c.checkReceive(source, tag, "tag"); err != nil {
 		return request.Null, err
 	}
-	return c.proc.dev.Irecv(&c.ctx, buf, source, tag), nil
+	return c.startReceive(buf, source, tag), nil
 }
 
 func (c *Comm) checkExchange(dest, sendtag, source, recvtag int) error {
@@ -129,10 +138,16 @@ func (c *Comm) Sendrecv(send datatype.Buffer, dest, sendtag int, recv datatype.B
 	if err := c.checkExchange(dest, sendtag, source, recvtag); err != nil {
 		return request.EmptyStatus(), err
 	}
-	dev := c.proc.dev
-	sending := dev.Isend(&c.ctx, send, dest, sendtag, ch3.Standard)
-	status := dev.Recv(&c.ctx, recv, source, recvtag)
-	if err := dev.Wait(sending).Err; err != nil {
+	return c.receiveBeside(c.startSend(send, dest, sendtag, ch3.Standard), recv, source, recvtag)
+}
+
+// receiveBeside receives, and then completes a send.
+func (c *Comm) receiveBeside(sending request.ID, recv datatype.Buffer, source, recvtag int) (request.Status, error) {
+	status := c.receive(recv, source, recvtag)
+	if source == request.AnySource && status.Err != nil && isFailure(status.Err) {
+		c.proc.dev.Cancel(sending) // its receive may have given up as well
+	}
+	if err := c.proc.wait(sending).Err; err != nil {
 		return status, err
 	}
 	return status, status.Err
@@ -143,6 +158,9 @@ func (c *Comm) SendrecvReplace(buf datatype.Buffer, dest, sendtag, source, recvt
 	if dest == request.ProcNull || source == request.ProcNull {
 		return c.Sendrecv(buf, dest, sendtag, buf, source, recvtag)
 	}
+	if err := c.checkExchange(dest, sendtag, source, recvtag); err != nil {
+		return request.EmptyStatus(), err
+	}
 	size, pool := buf.Size(), c.proc.dev.Scratch()
 	packed, err := pool.Get(size)
 	if err != nil {
@@ -150,7 +168,7 @@ func (c *Comm) SendrecvReplace(buf datatype.Buffer, dest, sendtag, source, recvt
 	}
 	defer pool.Put(packed, size)
 	buf.Pack(packed.Bytes(size), 0)
-	return c.Sendrecv(datatype.Bytes(packed, size), dest, sendtag, buf, source, recvtag)
+	return c.receiveBeside(c.sendPacked(datatype.Bytes(packed, size), buf, dest, sendtag), buf, source, recvtag)
 }
 
 // Probe is MPI_Probe.
@@ -158,9 +176,9 @@ func (c *Comm) Probe(source, tag int) (request.Status, error) {
 	if err := c.checkReceive(source, tag, "tag"); err != nil {
 		return request.EmptyStatus(), err
 	}
-	var w ch3.Waiter
+	w := ch3.Probing(&c.ctx, source, tag)
 	for ; ; c.proc.dev.Advance(&w) {
-		if status, found := c.proc.dev.Peek(&c.ctx, source, tag); found {
+		if status, found := c.peek(source, tag); found {
 			return status, status.Err
 		}
 	}
@@ -172,7 +190,7 @@ func (c *Comm) Iprobe(source, tag int) (found bool, status request.Status, err e
 		return false, request.EmptyStatus(), err
 	}
 	c.proc.test(func() bool {
-		status, found = c.proc.dev.Peek(&c.ctx, source, tag)
+		status, found = c.peek(source, tag)
 		return found
 	})
 	return found, status, status.Err

@@ -82,6 +82,7 @@ func (r *partitionedReceive) Resume() {
 			return
 		case !r.greeted:
 			r.greeted, r.private.ID = true, binary.LittleEndian.Uint64(r.inbox.bytes())
+			r.comm.revokeAlso(r.private.ID)
 			r.peer, r.tag = status.Source, status.Tag
 			r.status.Source, r.status.Tag = r.peer, r.tag
 		case r.unbundle(r.inbox.bytes()[:status.Bytes]):

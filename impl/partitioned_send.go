@@ -36,7 +36,8 @@ func (c *Comm) PsendInit(partition datatype.Buffer, partitions, dest, tag int) (
 		return request.Null, err
 	}
 	s := &partitionedSend{partitioned: shared, ready: make([]bool, partitions)}
-	s.private.ID = c.proc.mintContext() | partitionedTraffic
+	s.private.ID = c.proc.mintFor(&c.ctx) | partitionedTraffic
+	c.revokeAlso(s.private.ID)
 	greeting, err := takeBlock(s.dev, wordBytes)
 	if err != nil {
 		return request.Null, err
@@ -68,6 +69,8 @@ func (p *Process) activeSend(id request.ID) (*partitionedSend, error) {
 		return nil, p.misuse(id, "is no partitioned send: pass one from MPI_Psend_init")
 	case operation.active == request.Null:
 		return nil, p.misuse(id, "is not active: start it before marking partitions ready")
+	case operation.sending.comm.disconnected:
+		return nil, p.misuse(id, "belongs to a communicator that has been disconnected")
 	default:
 		return operation.sending, nil
 	}

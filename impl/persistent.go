@@ -3,6 +3,7 @@ package impl
 import (
 	"gompi/impl/ch3"
 	"gompi/impl/datatype"
+	"gompi/impl/errs"
 	"gompi/impl/request"
 )
 
@@ -45,6 +46,15 @@ func (c *Comm) register(operation *persistent) request.ID {
 	return id
 }
 
+// disablePersistent keeps c's requests from peers whose places another bridge may take.
+func (c *Comm) disablePersistent() {
+	for _, id := range c.proc.dev.Composites(c.ctx.ID) {
+		c.proc.persistentOf(id).start = func() (request.ID, error) {
+			return request.Null, errs.New(errs.Request, "the request's communicator has been disconnected: the request can only be freed")
+		}
+	}
+}
+
 // SendInit is the persistent form of Send.
 func (c *Comm) SendInit(buf datatype.Buffer, dest, tag int, mode SendMode) (request.ID, error) {
 	if err := c.checkSend(dest, tag, "tag"); err != nil {
@@ -74,6 +84,7 @@ func (p *Process) Start(id request.ID) (err error) {
 	if operation.active != request.Null {
 		return p.misuse(id, "is still active: complete it with a wait or test before starting it again")
 	}
+	p.eachStaging(id, Staging.Load)
 	if operation.active, err = operation.start(); err != nil {
 		return &CommError{p.commOf(r.Key.Context), err}
 	}

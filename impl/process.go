@@ -12,14 +12,16 @@ import (
 	"os"
 	"sync/atomic"
 
+	"gompi/impl/callstack"
 	"gompi/impl/ch3"
-	"gompi/impl/ch3/channel"
 	"gompi/impl/coll"
+	"gompi/impl/control"
 	"gompi/impl/datatype"
 	"gompi/impl/errs"
 	"gompi/impl/group"
 	"gompi/impl/param"
 	"gompi/impl/pmi"
+	"gompi/impl/protocol"
 )
 
 // Config says how a process reaches its surroundings. Nothing in it is called
@@ -27,8 +29,19 @@ import (
 type Config struct {
 	Environ func() []string
 	Connect func() (pmi.Client, error)
-	Channel func(*param.Settings) channel.Channel
+	Routes  func(*param.Settings, pmi.Job) ([]ch3.Route, error)
+	Lost    func(error) // see ch3.Config
 	Stderr  io.Writer
+	// StartMpiexec starts one for a process that has no launcher: see spawn.NewJob. It may be nil.
+	StartMpiexec func(control int) error
+	// EndJob aborts the job from any goroutine, when one that it spawned has failed. It may be nil.
+	EndJob func(code int, reason string)
+	// CallStack returns the innermost C and Fortran frames of the MPI call that the calling
+	// thread is in, and none on a thread of gompi's own. It takes microseconds, and may be nil.
+	CallStack func() callstack.Stack
+	// Sites describes the program's call in each stack, as in "solver.c:42 in exchange".
+	// It runs another process, which takes milliseconds. It may be nil.
+	Sites func(stacks ...[]callstack.Frame) []string
 }
 
 // ThreadLevel is a level of thread support.
@@ -58,11 +71,12 @@ const (
 
 // Process is one MPI process: everything that a C library would keep in globals.
 type Process struct {
-	owner     *ch3.Owner
-	dev       *ch3.Device
-	settings  *param.Settings
-	p2p       p2pState
-	schedules coll.Spares
+	owner      *ch3.Owner
+	dev        *ch3.Device
+	settings   *param.Settings
+	p2p        p2pState
+	schedules  coll.Spares
+	placements coll.Placements
 
 	config   Config
 	phase    atomic.Int32
@@ -71,10 +85,27 @@ type Process struct {
 	life     deviceLife
 	sessions atomic.Int32 // how many are open
 
+	control     *control.Client // nil until a feature needs it
+	protocols   protocol.Stack
+	checkpoints checkpoints
+	failures    failures
+	logging     logging
+	checking    checking
+	profiling   profiling
+
 	threadLevel ThreadLevel
 	world, self *Comm
 
+	others  jobTable
+	bridges []*bridge
+	ports   map[string]*port // by name
+
+	parent    *Comm
+	spawned   []*spawnedJob
+	published map[string]publication
+
 	contexts    contextTable
+	files       fileState
 	types       map[*datatype.Type]*typeExtras
 	predefined  predefinedAttrs
 	errhandlers [UserHandler]Errhandler
@@ -97,7 +128,9 @@ func (p *Process) Enter() { p.owner.Lock() }
 
 // Leave drops the lock.
 func (p *Process) Leave() {
-	if p.dev != nil {
+	if p.logging.log != nil {
+		p.logging.log.Leaving()
+	} else if p.dev != nil {
 		p.dev.Leaving()
 	}
 	p.owner.Unlock()
@@ -131,8 +164,10 @@ func (p *Process) startWorld(level ThreadLevel) (err error) {
 	if p.world, err = p.builtinComm("MPI_COMM_WORLD", group.Range(0, p.job.Size)); err != nil {
 		return err
 	}
-	p.self, err = p.builtinComm("MPI_COMM_SELF", group.Range(p.me(), 1))
-	return err
+	if p.self, err = p.builtinComm("MPI_COMM_SELF", group.Range(p.me(), 1)); err != nil {
+		return err
+	}
+	return p.joinParent()
 }
 
 // builtinComm makes a communicator that has no parent and cannot be freed.
@@ -159,6 +194,7 @@ func (p *Process) Finalize() error {
 	worldErr := p.world.attrs.deleteAll(p, p.world)
 	typesErr := p.deletePredefinedTypeAttrs()
 	p.phase.Store(phaseClosing)
+	p.endCheckpoints()
 	closeErr := p.offerToClose(p.life.hadSessions)
 	if p.dev != nil { // closing it would have ended every buffered send
 		p.Buffering().giveUp()
@@ -241,6 +277,9 @@ const MaxProcessorName = 128
 
 // GetProcessorName is MPI_Get_processor_name.
 func (p *Process) GetProcessorName() (string, error) {
+	if p.logging.replay != nil {
+		return truncate(p.logging.replay.Host, MaxProcessorName-1), nil
+	}
 	name, err := os.Hostname()
 	if err != nil {
 		return "", errs.New(errs.Other, "cannot read the host name: %v", err)

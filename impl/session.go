@@ -43,6 +43,9 @@ func (p *Process) SessionInit(info *Info, handler *Errhandler) (*Session, error)
 	if err != nil {
 		return nil, err
 	}
+	if info.value(threadLevelKey) == "" && p.willLog() { // the default would be refused
+		level = ThreadSerialized
+	}
 	s := &Session{proc: p, level: level, memoryKinds: grantMemoryKinds(info.value(memoryKindsKey)), errhandler: handler}
 	if err := p.useDevice(level); err != nil {
 		return nil, err

@@ -71,6 +71,7 @@ func (c *Comm) CartCreate(dims []int, periods []bool, _ bool) (*Comm, error) {
 	if err := c.requireIntra("comm_old"); err != nil {
 		return nil, err
 	}
+	c.checkKind("MPI_Cart_create")
 	id := c.nextChild(0)
 	size, err := c.gridSize(dims, errs.Arg)
 	if err != nil {
@@ -233,6 +234,7 @@ func (c *Comm) CartSub(remainDims []bool) (*Comm, error) {
 	if err := c.requirePerDimension("remain_dims", len(remainDims)); err != nil {
 		return nil, err
 	}
+	c.checkKind("MPI_Cart_sub")
 	sub := &cartesian{}
 	corner, offsets := 0, []int{0}
 	for i, coord := range c.cart.coords(c.Rank()) {

@@ -32,6 +32,7 @@ func (c *Comm) DistGraphCreateAdjacent(in, out Edges) (*Comm, error) {
 	if err := c.requireIntra("comm_old"); err != nil {
 		return nil, err
 	}
+	c.checkKind("MPI_Dist_graph_create_adjacent")
 	id := c.nextChild(0)
 	if err := cmp.Or(
 		c.checkEnds(in.Ranks, "sources", true), checkWeights(in, "sourceweights"),
@@ -57,6 +58,7 @@ func (c *Comm) DistGraphCreate(sources, degrees []int, edges Edges) (*Comm, erro
 	if err := c.requireIntra("comm_old"); err != nil {
 		return nil, err
 	}
+	c.checkKind("MPI_Dist_graph_create")
 	id := c.nextChild(0)
 	if err := cmp.Or(
 		c.checkEnds(sources, "sources", false), checkDegrees(degrees, len(sources), len(edges.Ranks)),
@@ -70,7 +72,7 @@ func (c *Comm) DistGraphCreate(sources, degrees []int, edges Edges) (*Comm, erro
 	}
 	in, out := Edges{Weighted: edges.Weighted}, Edges{Weighted: edges.Weighted}
 	for _, end := range ends {
-		if end.incoming {
+		if end.incoming != 0 {
 			in.add(end.other, end.weight)
 		} else {
 			out.add(end.other, end.weight)
@@ -79,11 +81,8 @@ func (c *Comm) DistGraphCreate(sources, degrees []int, edges Edges) (*Comm, erro
 	return c.deriveDistGraph(id, in, out)
 }
 
-// edgeEnd tells a rank of one of its edges.
-type edgeEnd struct {
-	other, weight int
-	incoming      bool
-}
+// edgeEnd tells a rank of one of its edges. A bool would leave padding, which differs in a replay.
+type edgeEnd struct{ other, weight, incoming int }
 
 func (c *Comm) endsByRank(sources, degrees []int, edges Edges) [][]edgeEnd {
 	ends, next := make([][]edgeEnd, c.Size()), 0
@@ -93,8 +92,8 @@ func (c *Comm) endsByRank(sources, degrees []int, edges Edges) [][]edgeEnd {
 			if edges.Weighted {
 				weight = edges.Weights[next]
 			}
-			ends[from] = append(ends[from], edgeEnd{to, weight, false})
-			ends[to] = append(ends[to], edgeEnd{from, weight, true})
+			ends[from] = append(ends[from], edgeEnd{to, weight, 0})
+			ends[to] = append(ends[to], edgeEnd{from, weight, 1})
 			next++
 		}
 	}

@@ -47,6 +47,7 @@ func (c *Comm) GraphCreate(index, edges []int, _ bool) (*Comm, error) {
 	if err := c.requireIntra("comm_old"); err != nil {
 		return nil, err
 	}
+	c.checkKind("MPI_Graph_create")
 	id := c.nextChild(0)
 	nedges, err := c.checkGraph(index, edges)
 	if err != nil {

@@ -2,7 +2,9 @@
 
 /* gompi's C interface. Types and values are those of MPICH 5.0.2, so that a
  * program built against either library runs on both. */
-#ifndef MPI_INCLUDED
+#if defined(MPI_ABI) /* as mpicc_abi does */
+#include "mpi_abi.h"
+#elif !defined(MPI_INCLUDED)
 #define MPI_INCLUDED
 
 /* Programs written against MPICH's header get the fixed-width integers from it. */
@@ -140,6 +142,9 @@ typedef void MPIX_Session_errhandler_function_x(MPI_Session, int, void *);
 typedef void MPIX_Win_errhandler_function_x(MPI_Win, int, void *);
 typedef void MPIX_User_function_x(void *, void *, MPI_Count, MPI_Datatype, void *);
 typedef void MPIX_Destructor_function(void *);
+
+/* Callbacks of gompi's checkpoints */
+typedef int MPIX_Checkpoint_function(void *);
 
 /* Versions of the standard and of the MPICH interface */
 #define MPICH                            1

@@ -17,6 +17,8 @@ import (
 //     exits or is killed. No process of ours has to survive for that.
 //   - When it ends a job, mpiexec kills every descendant, whatever its group or
 //     session. Orphans stay its descendants because it is a subreaper.
+//
+// An agent does as mpiexec does, and has a keeper besides.
 
 // armLifeline has the kernel send SIGKILL to a process group once the write end
 // of the pipe is closed. Nothing is ever written to it.
@@ -31,18 +33,18 @@ func armLifeline(readEnd, group int) error {
 
 // family finds the processes of the job.
 type family struct {
-	// strangers were our children before the job began, as the tee is in
-	// `mpiexec ... > >(tee log)`.
-	strangers map[int]bool
+	// spared are the children that lead to agents, and those from before the job
+	// began, as the tee is in `mpiexec ... > >(tee log)`.
+	spared map[int]bool
 }
 
 func adoptDescendants() family {
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, the lifelines remain
-	f := family{strangers: map[int]bool{}}
+	f := family{spared: map[int]bool{}}
 	var info unix.Siginfo
 	if unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil {
 		for _, p := range livingChildren()[os.Getpid()] {
-			f.strangers[p.pid] = true
+			f.spared[p.pid] = true
 		}
 	}
 	return f
@@ -63,7 +65,7 @@ func (f family) killBelow(parent int, children map[int][]process) (killed int) {
 	below := children[parent]
 	delete(children, parent) // the listing is no snapshot, and could hold a cycle
 	for _, p := range below {
-		if f.strangers[p.pid] || p.group == unix.Getpgrp() {
+		if f.spared[p.pid] || p.group == unix.Getpgrp() {
 			continue
 		}
 		if unix.Kill(p.pid, unix.SIGKILL) == nil {

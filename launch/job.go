@@ -1,15 +1,20 @@
-// Package launch starts a job's ranks on this host and watches them to the end.
+// Package launch starts a job's ranks and watches them to the end.
 //
 // One goroutine, the supervisor, owns the job's state and decides its fate. All
 // that happens (a PMI request, an exit, the end of some output, a signal, a
 // timer) reaches it as an event, and it never waits for anything else, so
 // neither a stuck rank nor a slow reader can keep it from ending the job.
+//
+// mpiexec runs a job on its own host by itself. For any other it is the root of a
+// tree of agents, one on each host. Every agent has a supervisor too, which runs
+// the host's ranks and serves their PMI requests, but leaves the job's fate to the root.
 package launch
 
 import (
-	"errors"
 	"fmt"
 	"time"
+
+	"gompi/impl/gate"
 )
 
 // Exit codes of a job, beside those that come from its ranks. They follow the
@@ -25,7 +30,10 @@ const (
 
 // Job is all that the user asked for.
 type Job struct {
-	Programs  []Program
+	Programs []Program
+	// Hosts share out all ranks. Without any, the job runs on this host.
+	Hosts     []Host
+	Launcher  Launcher
 	Placement Placement
 	Output    Output
 	// Timeout bounds the job; 0 is no bound.
@@ -34,6 +42,12 @@ type Job struct {
 	UniverseSize int
 	// KeepSurvivors lets the other ranks run on when one fails.
 	KeepSurvivors bool
+	// Heritage is for the mpiexec of any job that this one spawns.
+	Heritage string
+	// Spawned says that this is such a job.
+	Spawned bool
+
+	trace *traceFile // see OpenTrace
 }
 
 // Program is one executable of a job. Ranks are numbered through the programs in order.
@@ -41,8 +55,12 @@ type Program struct {
 	Args  []string // the executable as the user named it, then its arguments
 	Ranks int
 	Env   []string // the whole environment, as NAME=value
-	Dir   string   // the working folder; "" is this process's
-	Path  string   // folders to search before PATH, with colons between
+	// Pinned names the variables that the user set or passed on by name. They hold on every host.
+	Pinned []string
+	// Filtered says that the user chose which variables to pass on, so a host adds none of its own.
+	Filtered bool
+	Dir      string // the working folder; "" is this process's
+	Path     string // folders to search before PATH, with colons between
 }
 
 // Size is the number of ranks in the job.
@@ -54,19 +72,52 @@ func (j *Job) Size() int {
 	return size
 }
 
+// programOf returns the index of a rank's program.
+func (j *Job) programOf(rank int) (index int) {
+	for ; rank >= j.Programs[index].Ranks; index++ {
+		rank -= j.Programs[index].Ranks
+	}
+	return index
+}
+
 // Run runs the job on this process's standard streams, explains any failure on
 // standard error, and returns the exit code. It takes over the process's signals
 // and children for good, so the caller should then exit.
-func Run(job *Job) int {
-	s := newSupervisor(job)
-	if err := s.start(); err != nil {
-		code := ExitFailure
-		if failure, ok := errors.AsType[*startError](err); ok {
-			code = failure.code
-		}
-		s.endNow(code, err.Error())
+//
+// broken says that a rank or a host has failed, so that another try may do better.
+func Run(job *Job) (code int, broken bool) {
+	s := newRoot(job)
+	s.runToEnd()
+	return s.conclude(), s.broken()
+}
+
+func newRoot(job *Job) *supervisor {
+	s := newSupervisor(job.Output)
+	s.secret = gate.NewSecret()
+	s.follow(newPlan(job))
+	s.storeHeritage()
+	s.takeInquiries()
+	if job.Timeout > 0 {
+		s.after(job.Timeout, s.timedOut)
 	}
-	return s.supervise()
+	return s
+}
+
+func (s *supervisor) runToEnd() {
+	s.run()
+	if s.ending {
+		s.kill()
+	}
+}
+
+// conclude says the last words, lets the agents go and returns the exit code.
+func (s *supervisor) conclude() int {
+	s.concludeProfile()
+	s.announce(s.lastWords)
+	s.lastWords = ""
+	s.serveWhile(func() bool { return s.announced > 0 })
+	s.dismiss()
+	return s.code
 }
 
 // startError is a failure to start that has an exit code of its own.

@@ -11,20 +11,25 @@ import (
 )
 
 // Output says where the ranks' output goes. In each pattern %r is the rank, %h
-// the host's name, %g and %p are 0 (the first world, the first host), and %% is %.
+// the host's name, %p its number, %g is 0 (the first world), and %% is %.
 type Output struct {
 	// StdoutPrefix and StderrPrefix are patterns for the start of every line.
 	StdoutPrefix, StderrPrefix string
 	// StdoutFile and StderrFile are patterns for files that replace our own streams.
 	StdoutFile, StderrFile string
+	// Append keeps what those files hold.
+	Append bool
 }
 
-func expand(pattern string, rank int) string {
+func expand(pattern string, rank int, at *site) string {
 	if !strings.Contains(pattern, "%") {
 		return pattern
 	}
-	host, _ := os.Hostname() // "" if the host has no name
-	return strings.NewReplacer("%r", strconv.Itoa(rank), "%h", host, "%g", "0", "%p", "0", "%%", "%").Replace(pattern)
+	host := at.Name
+	if host == "" {
+		host, _ = os.Hostname() // "" if the host has no name
+	}
+	return strings.NewReplacer("%r", strconv.Itoa(rank), "%h", host, "%g", "0", "%p", strconv.Itoa(at.number), "%%", "%").Replace(pattern)
 }
 
 // outputs connects the ranks' streams to their destinations.
@@ -32,15 +37,18 @@ type outputs struct {
 	Output
 	stdout, stderr *sink
 	sinks          map[fileID]*sink
-	streams        []*stream
-	open           int         // streams whose end the supervisor has not yet seen
-	ended          func(error) // called from a stream's goroutine
+	pipes          []*source
+	remote         map[streamID]*remoteSource // in mpiexec
+	windows        map[streamID]window        // in an agent
+	open           int                        // streams whose end the supervisor has not yet seen
+	ended          func(error)                // called from a stream's goroutine
 }
 
 type fileID struct{ device, inode uint64 }
 
 func newOutputs(config Output, ended func(error)) *outputs {
-	o := &outputs{Output: config, sinks: map[fileID]*sink{}, ended: ended}
+	o := &outputs{Output: config, sinks: map[fileID]*sink{}, ended: ended,
+		remote: map[streamID]*remoteSource{}, windows: map[streamID]window{}}
 	o.stdout = o.sinkFor(unix.Stdout, "standard output")
 	o.stderr = o.sinkFor(unix.Stderr, "standard error")
 	return o
@@ -60,61 +68,75 @@ func (o *outputs) sinkFor(fd int, name string) *sink {
 	return o.sinks[id]
 }
 
-func (o *outputs) destination(pattern string, rank int, standard *sink) (*sink, error) {
-	if pattern == "" {
+func (o *outputs) destination(name string, standard *sink) (*sink, error) {
+	if name == "" {
 		return standard, nil
 	}
-	name := expand(pattern, rank)
 	var stat unix.Stat_t
 	if unix.Stat(name, &stat) == nil && o.sinks[fileID{stat.Dev, stat.Ino}] != nil {
 		return o.sinks[fileID{stat.Dev, stat.Ino}], nil
 	}
+	start := unix.O_TRUNC
+	if o.Append {
+		start = unix.O_APPEND
+	}
 	// O_NONBLOCK, lest a named pipe without a reader stall the supervisor.
-	fd, err := unix.Open(name, unix.O_WRONLY|unix.O_CREAT|unix.O_TRUNC|unix.O_CLOEXEC|unix.O_NONBLOCK, 0o666)
+	fd, err := unix.Open(name, unix.O_WRONLY|unix.O_CREAT|start|unix.O_CLOEXEC|unix.O_NONBLOCK, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the output file %q: %w", name, err)
 	}
 	return o.sinkFor(fd, strconv.Quote(name)), nil
 }
 
-// attach returns the descriptors that a rank writes to. Where both lead to the
-// same place they are one pipe, which keeps the rank's lines in their order.
-func (o *outputs) attach(rank int, theirs *childDescriptors) (stdout, stderr int) {
-	out, err := o.destination(o.StdoutFile, rank, o.stdout)
-	var diagnostics *sink
-	if err == nil {
-		diagnostics, err = o.destination(o.StderrFile, rank, o.stderr)
+// outlets returns a rank's stdout and stderr, as yet without sources. Where both
+// lead to the same place they are one, which keeps the rank's lines in their order.
+func (o *outputs) outlets(rank int, at *site) ([]*stream, error) {
+	out, err := o.destination(expand(o.StdoutFile, rank, at), o.stdout)
+	if err != nil {
+		return nil, err
 	}
+	diagnostics, err := o.destination(expand(o.StderrFile, rank, at), o.stderr)
+	if err != nil {
+		return nil, err
+	}
+	streams := []*stream{{sink: out, prefix: expand(o.StdoutPrefix, rank, at)}}
+	if out == diagnostics && o.StdoutPrefix == o.StderrPrefix {
+		return streams, nil
+	}
+	return append(streams, &stream{sink: diagnostics, prefix: expand(o.StderrPrefix, rank, at)}), nil
+}
+
+// attach returns the descriptors that a rank writes to.
+func (o *outputs) attach(rank int, at *site, theirs *childDescriptors) (stdout, stderr int) {
+	outlets, err := o.outlets(rank, at)
 	if err != nil {
 		return theirs.add(-1, err), -1
 	}
-	stdout = theirs.add(o.relay(out, expand(o.StdoutPrefix, rank)))
-	if out == diagnostics && o.StdoutPrefix == o.StderrPrefix {
-		return stdout, stdout
+	var ends []int
+	for _, s := range outlets {
+		from, writeEnd, err := newSource()
+		if ends = append(ends, theirs.add(writeEnd, err)); err == nil {
+			s.source = from
+			o.start(from, s.run)
+		}
 	}
-	return stdout, theirs.add(o.relay(diagnostics, expand(o.StderrPrefix, rank)))
+	return ends[0], ends[len(ends)-1]
 }
 
-func (o *outputs) relay(to *sink, prefix string) (writeEnd int, err error) {
-	readEnd, writeEnd, err := newPipe()
-	if err == nil {
-		err = unix.SetNonblock(readEnd, true)
+// start runs a relay, which reads from the pipe if there is one.
+func (o *outputs) start(pipe *source, relay func() error) {
+	if pipe != nil {
+		o.pipes = append(o.pipes, pipe)
 	}
-	if err != nil {
-		return -1, err
-	}
-	s := &stream{source: newSource(readEnd), sink: to, prefix: prefix}
-	o.streams = append(o.streams, s)
 	o.open++
-	go func() { o.ended(s.run()) }()
-	return writeEnd, nil
+	go func() { o.ended(relay()) }()
 }
 
 // finish has every stream pass on what is in its pipe and then end, even if some
 // process still holds the other end.
 func (o *outputs) finish() {
-	for _, s := range o.streams {
-		s.source.finish()
+	for _, pipe := range o.pipes {
+		pipe.finish()
 	}
 }
 

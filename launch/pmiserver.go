@@ -2,27 +2,12 @@ package launch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 
 	"gompi/impl/pmi"
 )
-
-// store is the PMI state of one world of ranks.
-type store struct {
-	name    string
-	size    int
-	values  map[string]string
-	fencing []*rank
-}
-
-func newStore(job *Job) *store {
-	return &store{
-		name:   pmi.NewJobName(),
-		size:   job.Size(),
-		values: map[string]string{pmi.MappingKey: pmi.OneHostMapping(job.Size())},
-	}
-}
 
 // serve answers one PMI-1.1 request.
 func (s *supervisor) serve(r *rank, request pmi.Message) error {
@@ -33,23 +18,25 @@ func (s *supervisor) serve(r *rank, request pmi.Message) error {
 			return fmt.Errorf("it asks for PMI version %.20q, and this mpiexec speaks 1.1", version)
 		}
 		r.stage = initialized
-		return reply("response_to_init", "pmi_version", "1", "pmi_subversion", "1", "rc", "0")
+		origin := "launched"
+		if s.plan.parentPort != "" {
+			origin = pmi.HostOfSpawned
+		}
+		return reply("response_to_init", "pmi_version", "1", "pmi_subversion", "1", "rc", "0", pmi.HostField, origin)
 	case "get_maxes":
 		return reply("maxes", "kvsname_max", "256", "keylen_max", "64", "vallen_max", "1024")
 	case "get_appnum":
 		return reply("appnum", "appnum", strconv.Itoa(r.appNum))
 	case "get_my_kvsname":
-		return reply("my_kvsname", "kvsname", s.store.name)
+		return reply("my_kvsname", "kvsname", s.plan.name)
 	case "get_universe_size":
-		return reply("universe_size", "size", strconv.Itoa(cmp.Or(s.job.UniverseSize, -1)))
+		return reply("universe_size", "size", strconv.Itoa(cmp.Or(s.plan.UniverseSize, -1)))
 	case "put":
-		s.store.values[request.Text("key")] = request.Text("value")
+		s.put(request.Text("key"), request.Text("value"))
 		return reply("put_result", "rc", "0", "msg", "success")
 	case "get":
-		if value, ok := s.store.values[request.Text("key")]; ok {
-			return reply("get_result", "rc", "0", "msg", "success", "value", value)
-		}
-		return reply("get_result", "rc", "-1", "msg", "key_not_found", "value", "unknown")
+		s.serveGet(r, request.Text("key"))
+		return nil
 	case "barrier_in":
 		return s.fence(r)
 	case "finalize":
@@ -57,27 +44,43 @@ func (s *supervisor) serve(r *rank, request pmi.Message) error {
 		return reply("finalize_ack", pmi.ResumableField, "1")
 	case "abort":
 		return s.abort(r, request)
+	case "needs_openmpi": // from dropin/audit, which then exits
+		s.fail(ends, ExitFailure, fmt.Sprintf("rank %d was built against Open MPI (%.20s), which gompi cannot stand in for; "+
+			"rebuild it with gompi's mpicc or mpifort, or start it with Open MPI's mpirun", r.number, request.Text("library")))
+		return nil
+	case pmi.SpawnCommand:
+		return s.serveSpawn(r, request)
+	case pmi.ControlCommand:
+		return s.openControl(r, request)
+	case pmi.ParentCommand:
+		port, err := s.unseal(s.plan.parentPort)
+		if err != nil {
+			return errors.New("it asks for the parent of a job that has none")
+		}
+		return reply(pmi.ParentReply, "port", pmi.Escape(port))
+	}
+	for op := range pmi.Lookup + 1 {
+		if request.Command == op.Command() {
+			s.serveName(r, op, request)
+			return nil
+		}
 	}
 	return fmt.Errorf("this mpiexec does not know cmd=%.40q", request.Command)
 }
 
-func (s *supervisor) fence(r *rank) error {
-	if r.fencing {
-		return fmt.Errorf("it is in a fence already; did two MPI programs start as rank %d?", r.number)
+func (s *supervisor) serveGet(r *rank, key string) {
+	reply := func(value string, found bool) {
+		if found {
+			s.refuse(r, r.link.reply("get_result", "rc", "0", "msg", "success", "value", value))
+		} else {
+			s.refuse(r, r.link.reply("get_result", "rc", "-1", "msg", "key_not_found", "value", "unknown"))
+		}
 	}
-	r.fencing = true
-	s.store.fencing = append(s.store.fencing, r)
-	if len(s.store.fencing) < s.store.size {
-		s.checkFence()
-		return nil
+	if value, found := s.store.published[key]; found {
+		reply(value, true)
+	} else {
+		s.get(key, reply)
 	}
-	var failure error
-	for _, waiter := range s.store.fencing {
-		waiter.fencing = false
-		failure = cmp.Or(failure, waiter.link.reply("barrier_out"))
-	}
-	s.store.fencing = s.store.fencing[:0]
-	return failure
 }
 
 func (s *supervisor) abort(r *rank, request pmi.Message) error {
@@ -89,11 +92,11 @@ func (s *supervisor) abort(r *rank, request pmi.Message) error {
 	// The rank prints its own reason, so the request's is left out.
 	exit, text := abortExitCode(code), fmt.Sprintf("rank %d aborted the job with code %d", r.number, code)
 	if code == pmi.LostPeerCode {
-		s.endOnHearsay(exit, text)
+		s.fail(endsOnHearsay, exit, text)
 		return nil
 	}
-	s.blame(exit, text)
-	s.end(exit, text)
+	s.fail(blamed, exit, text)
+	s.fail(ends, exit, text)
 	return nil
 }
 

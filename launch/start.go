@@ -10,102 +10,193 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gompi/impl/cores"
+	"gompi/launch/wire"
 )
 
 const (
 	// firstOwnDescriptor keeps a rank's PMI socket and lifeline clear of 3 to 9,
 	// which a wrapper script may redirect.
 	firstOwnDescriptor = 10
-	descriptorsPerRank = 4 // stdout, stderr, PMI socket, lifeline
-	spareDescriptors   = 32
+	descriptorsPerRank = 5 // stdout, stderr, PMI socket, lifeline, control link
+	// descriptorsPerLives are further ones under --recover: the journal, and three for each echo.
+	descriptorsPerLives = 7
+	spareDescriptors    = 32
 	// closed in a list of a child's descriptors leaves that number unused.
 	closed = ^uintptr(0)
 )
 
-// start starts the ranks, once every program has been found. It stops early if
-// the job is interrupted.
+// origin is what this host's ranks are started from.
+type origin struct {
+	commands  []command // by program
+	allowed   []int     // CPUs
+	bindings  [][]int   // by local rank; nil if none is bound
+	inherited []uintptr
+	hostCores int
+}
+
+// start starts the ranks, once every host has found its programs. It stops early
+// if the job is interrupted.
 func (s *supervisor) start() error {
-	if err := reserveDescriptors(s.store.size); err != nil {
+	here, recovers, each := s.plan.here.Ranks, s.plan.recovers(), descriptorsPerRank
+	if recovers {
+		each += descriptorsPerLives
+	}
+	if err := reserveDescriptors(len(here)+len(s.plan.subtrees()), each); err != nil {
 		return err
 	}
-	commands := make([]command, len(s.job.Programs))
-	for i, program := range s.job.Programs {
+	if err := s.spread(); err != nil {
+		return err
+	}
+	commands := make([]command, len(s.plan.Programs))
+	for _, number := range here {
+		i := s.plan.programOf(number)
+		if commands[i].file != "" {
+			continue
+		}
 		var err error
-		if commands[i], err = findCommand(program); err != nil {
+		if commands[i], err = findCommand(s.plan.Programs[i]); err != nil {
 			return err
 		}
+		if commands[i].Env = s.plan.environHere(commands[i].Program); recovers {
+			commands[i].Env = Setenv(commands[i].Env, recoverVariable+"=1")
+		}
+	}
+	if len(here) == 0 {
+		s.awaitAllHosts()
+		return nil
 	}
 	allowed := cores.Allowed()
-	bindings, err := s.job.Placement.bind(cores.Host(), allowed, s.store.size, s.job.threadsPerRank())
+	bindings, err := s.plan.Placement.bind(cores.Host(), allowed, len(here), s.plan.threadsPerRank())
 	if err != nil {
 		return err
 	}
-	inherited, hostCores := inheritedDescriptors(), cores.Usable()
+	s.origin = origin{commands, allowed, bindings, inheritedDescriptors(), cores.Usable()}
+	s.awaitAllHosts()
+	s.asParent(func() {
+		for local, number := range here {
+			if s.serveWhile(func() bool { return len(s.events)+len(s.signals) > 0 }); s.ending || err != nil {
+				return
+			}
+			r := &rank{number: number, local: local, appNum: s.plan.programOf(number)}
+			if recovers {
+				r.lives = new(lives)
+			}
+			err = s.startRank(r)
+		}
+	})
+	return err
+}
 
+// asParent prepares this thread for the start of ranks.
+func (s *supervisor) asParent(start func()) {
 	// A child takes its affinity and signal mask from the thread that forks it,
 	// and gets its parent-death signal when that thread ends. Go ends a thread
 	// only if a goroutine exits while locked to it, which none here does.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	defer setSignalMask(setSignalMask(unix.Sigset_t{}))
-	if bindings != nil {
-		defer func() { _ = setAffinity(allowed) }() // at worst this thread stays bound
+	if s.origin.bindings != nil {
+		defer func() { _ = setAffinity(s.origin.allowed) }() // at worst this thread stays bound
 	}
-	for appNum, program := range s.job.Programs {
-		for range program.Ranks {
-			s.serveWhile(func() bool { return len(s.events)+len(s.signals) > 0 })
-			if s.ending {
-				return nil
-			}
-			r := &rank{number: len(s.ranks), appNum: appNum}
-			if err := s.bindNext(r, bindings); err != nil {
-				return err
-			}
-			env := func(pmiFD, lifelineFD int) []string {
-				return rankEnviron(program.Env, r.number, s.store.size, hostCores, pmiFD, lifelineFD)
-			}
-			if err := s.startRank(r, commands[appNum], env, inherited); err != nil {
-				return err
-			}
+	start()
+}
+
+// spread does what a job across hosts needs before any rank starts.
+func (s *supervisor) spread() error {
+	if s.parent != nil {
+		if err := s.plan.takeSurroundings(); err != nil {
+			return err
 		}
+		return s.grow()
+	}
+	if len(s.plan.below) == 0 {
+		return nil
+	}
+	if err := s.plan.noteSurroundings(); err != nil {
+		return err
+	}
+	for i := range s.plan.below {
+		if err := s.outputs.expect(&s.plan.below[i], s.route); err != nil {
+			return err
+		}
+	}
+	return s.grow()
+}
+
+// awaitAllHosts returns when all can start their ranks, or the job is ending.
+func (s *supervisor) awaitAllHosts() {
+	s.serveWhile(func() bool { return !s.ending && s.anyBranch(func(b *branch) bool { return !b.ready }) })
+	if s.parent != nil && !s.ending {
+		s.parent.Send(wire.Message{Kind: wire.Ready})
+		s.serveWhile(func() bool { return !s.ending && !s.cleared })
+	}
+	if s.ending {
+		return
+	}
+	s.broadcast(wire.Message{Kind: wire.Start})
+	for _, at := range s.plan.below {
+		if s.parent == nil && at.Ranks[0] == 0 {
+			go s.sendInput(at.number)
+		}
+	}
+}
+
+func (s *supervisor) bindNext(r *rank) error {
+	report, bindings := "is not bound", s.origin.bindings
+	if bindings != nil {
+		if err := setAffinity(bindings[r.local]); err != nil {
+			return fmt.Errorf("cannot bind rank %d to CPUs %v (%w); try -bind-to none", r.number, bindings[r.local], err)
+		}
+		report = fmt.Sprintf("is bound to CPUs %v", bindings[r.local])
+	}
+	if s.plan.Placement.Report {
+		s.announce(s.placed(fmt.Sprintf("rank %d %s", r.number, report)))
 	}
 	return nil
 }
 
-func (s *supervisor) bindNext(r *rank, bindings [][]int) error {
-	report := "is not bound"
-	if bindings != nil {
-		if err := setAffinity(bindings[r.number]); err != nil {
-			return fmt.Errorf("cannot bind rank %d to CPUs %v (%w); try -bind-to none", r.number, bindings[r.number], err)
-		}
-		report = fmt.Sprintf("is bound to CPUs %v", bindings[r.number])
+func (s *supervisor) openStreams(r *rank, theirs *childDescriptors) (stdin, stdout, stderr int) {
+	stdin = theirs.add(s.openStdin(r.number))
+	if s.parent != nil {
+		stdout, stderr = s.outputs.attachToParent(s.parent, r.number, s.plan.here.merged[r.local], theirs)
+	} else {
+		stdout, stderr = s.outputs.attach(r.number, &s.plan.here, theirs)
 	}
-	if s.job.Placement.Report {
-		s.announce(fmt.Sprintf("rank %d %s", r.number, report))
-	}
-	return nil
+	return stdin, stdout, stderr
 }
 
-func (s *supervisor) startRank(r *rank, c command, env func(pmiFD, lifelineFD int) []string, inherited []uintptr) error {
+func (s *supervisor) startRank(r *rank) error {
+	if err := s.bindNext(r); err != nil {
+		return err
+	}
 	var theirs childDescriptors
 	defer theirs.close()
-	stdin := theirs.add(openStdin(r.number))
-	stdout, stderr := s.outputs.attach(r.number, &theirs)
+	open := s.openStreams
+	if r.lives != nil {
+		open = s.streamsOfLife
+		defer func() {
+			if r.pid == 0 {
+				r.lives.end(false)
+			}
+		}()
+	}
+	stdin, stdout, stderr := open(r, &theirs)
 	socket, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err == nil {
 		err = unix.SetNonblock(socket[0], true)
 	}
 	theirs.add(socket[1], err)
-	lifelineRead, _, err := newPipe() // the write end stays open until this process ends
+	lifelineRead, lifeline, err := newPipe()
 	theirs.add(lifelineRead, err)
 	if theirs.err != nil {
 		return fmt.Errorf("cannot start rank %d: %w", r.number, theirs.err)
 	}
 
-	files := slices.Concat([]uintptr{uintptr(stdin), uintptr(stdout), uintptr(stderr)}, inherited)
+	files := slices.Concat([]uintptr{uintptr(stdin), uintptr(stdout), uintptr(stderr)}, s.origin.inherited)
 	files = append(files, uintptr(socket[1]), uintptr(lifelineRead))
+	c := s.origin.commands[r.appNum]
 	pid, err := c.start(&syscall.ProcAttr{
-		Env:   env(len(files)-2, len(files)-1),
+		Env:   s.plan.rankEnviron(c.Env, r, s.origin.hostCores, len(files)-2, len(files)-1),
 		Files: files,
 		// Not a session: the scheduler's autogroups would then keep ranks from yielding to each other.
 		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL},
@@ -113,7 +204,7 @@ func (s *supervisor) startRank(r *rank, c command, env func(pmiFD, lifelineFD in
 	if err != nil {
 		return err
 	}
-	r.pid, r.link = pid, &link{fd: socket[0]}
+	r.pid, r.link, r.lifeline = pid, &link{fd: socket[0]}, lifeline
 	s.ranks, s.byPID[pid] = append(s.ranks, r), r
 	s.running++
 	go s.listen(r)
@@ -168,11 +259,14 @@ func inheritedDescriptors() []uintptr {
 	return files
 }
 
+// RanksWithin returns how many ranks a host can start under a limit on open files.
+func RanksWithin(openFiles int) int { return max(openFiles-spareDescriptors, 0) / descriptorsPerRank }
+
 // reserveDescriptors checks the limit, which Go has raised as far as it may.
 // Ranks get the user's own limit back.
-func reserveDescriptors(ranks int) error {
+func reserveDescriptors(ranks, each int) error {
 	var limit unix.Rlimit
-	needed := uint64(ranks)*descriptorsPerRank + spareDescriptors
+	needed := uint64(ranks*each + spareDescriptors)
 	if err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit); err == nil && limit.Cur < needed {
 		return fmt.Errorf("%d ranks need %d open files, and the limit is %d; raise `ulimit -Hn` or start fewer ranks",
 			ranks, needed, limit.Max)

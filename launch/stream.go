@@ -35,7 +35,10 @@ type sink struct {
 
 // stream carries one pipe of one rank to a sink, line by line.
 type stream struct {
-	source *source
+	source interface {
+		read(p []byte, deadline time.Time) (int, error)
+		close()
+	}
 	sink   *sink
 	prefix string
 	held   []byte // read, and not yet written
@@ -152,8 +155,15 @@ type source struct {
 	left      int // bytes still to read once finishing; -1 until counted
 }
 
-func newSource(fd int) *source {
-	return &source{fd: fd, file: os.NewFile(uintptr(fd), "output pipe"), left: -1}
+func newSource() (s *source, writeEnd int, err error) {
+	fd, writeEnd, err := newPipe()
+	if err == nil {
+		err = unix.SetNonblock(fd, true)
+	}
+	if err != nil {
+		return nil, -1, err
+	}
+	return &source{fd: fd, file: os.NewFile(uintptr(fd), "output pipe"), left: -1}, writeEnd, nil
 }
 
 // read waits for data until the deadline, if there is one.

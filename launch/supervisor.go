@@ -1,26 +1,15 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
-)
 
-// After a failure a job goes through these waits in turn, skipping the rest as
-// soon as it is gone. Together they stay under the 2 s that we promise.
-const (
-	// settleTime lets ranks that are failing too say why: often only rank 0
-	// prints the message, while all of them abort.
-	settleTime = 100 * time.Millisecond
-	// causeTime replaces it when a rank fails for the loss of another, whose own
-	// status may be slow to come through a wrapper.
-	causeTime = 500 * time.Millisecond
-	// graceTime is between the signal that a rank can catch and SIGKILL.
-	graceTime = time.Second
-	// readerTime is how long an interrupted job waits for its output to be read.
-	readerTime = 300 * time.Millisecond
+	"gompi/impl/gate"
+	"gompi/launch/wire"
 )
 
 const (
@@ -34,13 +23,18 @@ const (
 // rank is the supervisor's record of one process.
 type rank struct {
 	number, appNum int
+	local          int // its number on this host
 	pid            int // also its process group
 	link           *link
+	lifeline       int    // the write end, which stays open as long as the rank may live
+	lives          *lives // nil without --recover
+	outbox         outbox // of its control link
 	stage          stage
 	fencing        bool
 	aborted        bool
 	exited         bool
-	departure      string // how it came to be unable to join a fence; "" while it can
+	isJob          bool              // it is the mpiexec of a job that rank number has spawned
+	published      map[string]string // ports by service
 }
 
 // stage is how far a rank has come with PMI.
@@ -53,18 +47,42 @@ const (
 )
 
 type supervisor struct {
-	job     *Job
+	plan    *plan
+	secret  gate.Secret
 	events  chan func()
 	signals chan os.Signal
 	store   *store
+	names   names
 	outputs *outputs
 	family  family
 
+	origin    origin
+	survivors survivors
+	epochs    epochs
+	surveys   surveys
+	deadlocks deadlocks
+	profiler  profiler
+
 	ranks     []*rank
 	byPID     map[int]*rank
-	running   int   // ranks that have not exited
-	departed  *rank // the first that can join no more fences
-	announced int   // messages on their way to standard error
+	running   int // ranks that have not exited
+	announced int // messages on their way to standard error
+
+	spawned      map[*rank]bool // these count as running too
+	spawnedRanks int            // ever started from this host
+
+	newChild chan struct{} // wakes the reaper; nil until that runs
+
+	parent      *wire.Link // nil in mpiexec
+	branches    []*branch
+	starters    []*starter
+	step        *starter // the srun of all agents
+	stepInput   *wire.Link
+	inputWindow window      // in mpiexec
+	input       chan string // in rank 0's agent
+	cleared     bool        // the parent has said to start
+	dismissed   bool
+	orphaned    error // why the parent is out of reach
 
 	failed    bool
 	code      int
@@ -74,18 +92,19 @@ type supervisor struct {
 	killed    bool
 	impatient bool // interrupted or out of time: wait for nobody
 	abandoned bool
+	stopping  bool // SIGTERM has asked for a last checkpoint
 }
 
-func newSupervisor(job *Job) *supervisor {
-	s := &supervisor{job: job, events: make(chan func(), 64), byPID: map[int]*rank{}, store: newStore(job)}
+func newSupervisor(output Output) *supervisor {
+	s := &supervisor{events: make(chan func(), 64), byPID: map[int]*rank{}, inputWindow: newWindow(), input: make(chan string, windowChunks)}
+	s.spawned, s.names.ports, s.names.asked = map[*rank]bool{}, map[string]string{}, map[int]answer{}
 	s.signals = catchSignals()
 	s.family = adoptDescendants()
-	s.outputs = newOutputs(job.Output, func(err error) { s.post(func() { s.streamEnded(err) }) })
-	if job.Timeout > 0 {
-		s.after(job.Timeout, s.timedOut)
-	}
+	s.outputs = newOutputs(output, func(err error) { s.post(func() { s.streamEnded(err) }) })
 	return s
 }
+
+func (s *supervisor) follow(p *plan) { s.plan, s.store = p, newStore(p, s.secret.Text()) }
 
 // post has the supervisor run an event. Any goroutine but its own may call it.
 func (s *supervisor) post(event func()) { s.events <- event }
@@ -106,23 +125,35 @@ func (s *supervisor) serveWhile(condition func() bool) {
 	}
 }
 
-func (s *supervisor) supervise() int {
-	go s.reap()
+// run starts all ranks here and below, and returns when they and their output are through.
+func (s *supervisor) run() {
+	if err := s.start(); err != nil {
+		code := ExitFailure
+		if failure, ok := errors.AsType[*startError](err); ok {
+			code = failure.code
+		}
+		s.fail(endsNow, code, err.Error())
+	}
+	s.watchChildren()
 	s.serveWhile(func() bool { return s.running > 0 })
 	s.after(lingerTime, s.outputs.finish)
+	s.serveWhile(func() bool { return len(s.profiler.taps) > 0 })
+	s.serveWhile(func() bool { return s.anyBranch(func(b *branch) bool { return !b.done }) })
+	s.outputs.finishRemote()
 	s.serveWhile(func() bool { return s.outputs.open > 0 })
-	if s.ending {
-		s.kill()
-	}
-	s.announce(s.lastWords)
-	s.serveWhile(func() bool { return s.announced > 0 })
-	return s.code
 }
 
 // announce writes one line to standard error, without waiting for its reader.
 func (s *supervisor) announce(text string) {
 	if text == "" {
 		return
+	}
+	if s.parent != nil {
+		s.parent.Send(wire.Message{Kind: wire.Notice, Text: text})
+		return
+	}
+	if s.plan.Spawned {
+		text = "spawned job: " + text
 	}
 	s.announced++
 	go func() {
@@ -131,7 +162,19 @@ func (s *supervisor) announce(text string) {
 	}()
 }
 
-// reap reports what becomes of every child, until there are none.
+// watchChildren must follow the start of any child, sooner or later.
+func (s *supervisor) watchChildren() {
+	if s.newChild == nil {
+		s.newChild = make(chan struct{}, 1)
+		go s.reap()
+	}
+	select {
+	case s.newChild <- struct{}{}:
+	default:
+	}
+}
+
+// reap reports what becomes of every child.
 func (s *supervisor) reap() {
 	for {
 		var status unix.WaitStatus
@@ -139,7 +182,7 @@ func (s *supervisor) reap() {
 		if err == nil {
 			s.post(func() { s.childChanged(pid, status) })
 		} else if !interrupted(err) {
-			return
+			<-s.newChild
 		}
 	}
 }
@@ -147,27 +190,32 @@ func (s *supervisor) reap() {
 func (s *supervisor) childChanged(pid int, status unix.WaitStatus) {
 	r := s.byPID[pid]
 	switch {
-	case r == nil: // an orphan that we inherited
+	case r == nil: // or else an orphan that we inherited
+		s.starterChanged(pid, status)
 	case !status.Stopped():
 		delete(s.byPID, pid)
 		r.exited = true
 		// Its last request, an abort perhaps, may still be in the socket.
 		r.link.drain(func() { s.rankExited(r, status) })
 	case status.StopSignal() == unix.SIGTTIN || status.StopSignal() == unix.SIGTTOU:
-		s.end(ExitFailure, fmt.Sprintf(
+		s.fail(ends, ExitFailure, fmt.Sprintf(
 			"rank %d tried to take over the terminal; ranks can use it only through stdin, stdout and stderr", r.number))
 	}
 }
 
 func (s *supervisor) rankExited(r *rank, status unix.WaitStatus) {
 	s.running--
-	code, how := status.ExitStatus(), fmt.Sprintf("exited with code %d", status.ExitStatus())
-	if status.Signaled() {
-		code, how = exitSignalBase+int(status.Signal()), "was killed by "+describeSignal(status.Signal())
-		if status.CoreDump() {
-			how += " and dumped core"
-		}
-	} else if code == 0 && r.stage == initialized {
+	s.withdrawNames(r)
+	s.closeTap(r)
+	if r.isJob {
+		s.spawnedJobExited(r, status)
+		return
+	}
+	code, how := describeExit(status)
+	if s.restarts(r, status, &how) {
+		return
+	}
+	if code == 0 && r.stage == initialized {
 		code, how = ExitFailure, "exited without calling MPI_Finalize"
 	}
 	if code != 0 {
@@ -176,7 +224,7 @@ func (s *supervisor) rankExited(r *rank, status unix.WaitStatus) {
 		harmless := r.stage == finalized && !status.Signaled()
 		text := fmt.Sprintf("rank %d %s", r.number, how)
 		if !r.aborted {
-			s.blame(code, text)
+			s.fail(blamed, code, text)
 		}
 		s.rankFailed(code, text, harmless)
 	}
@@ -184,17 +232,16 @@ func (s *supervisor) rankExited(r *rank, status unix.WaitStatus) {
 }
 
 func (s *supervisor) rankFailed(code int, text string, harmless bool) {
-	if !harmless && !s.job.KeepSurvivors {
-		s.end(code, text)
-	} else if !s.failed {
-		s.failed, s.code = true, code
-		s.announce(text)
+	if !harmless && !s.plan.KeepSurvivors {
+		s.fail(ends, code, text)
+	} else {
+		s.fail(tolerated, code, text)
 	}
 }
 
 // hungUp handles a PMI socket that closed a while ago.
 func (s *supervisor) hungUp(r *rank) {
-	if r.exited {
+	if r.exited || r.isJob {
 		return
 	}
 	if r.stage == initialized {
@@ -202,28 +249,6 @@ func (s *supervisor) hungUp(r *rank) {
 			"rank %d closed its connection to mpiexec without calling MPI_Finalize", r.number), false)
 	}
 	s.depart(r, "closed its connection to mpiexec (PMI_FD)")
-}
-
-func (s *supervisor) depart(r *rank, how string) {
-	r.departure = how
-	if s.departed == nil {
-		s.departed = r
-	}
-	s.checkFence()
-}
-
-// checkFence ends a job that waits for a rank that will never come.
-func (s *supervisor) checkFence() {
-	r := s.departed
-	if r == nil || len(s.store.fencing) == 0 {
-		return
-	}
-	when := [...]string{
-		notInitialized: "without calling MPI_Init",
-		initialized:    "without calling MPI_Finalize",
-		finalized:      "after MPI_Finalize",
-	}[r.stage]
-	s.end(ExitFailure, fmt.Sprintf("rank %d %s %s, while other ranks wait for it", r.number, r.departure, when))
 }
 
 func (s *supervisor) streamEnded(err error) {
@@ -234,97 +259,6 @@ func (s *supervisor) streamEnded(err error) {
 	} else if err != nil {
 		s.endNow(ExitFailure, err.Error())
 	}
-}
-
-func (s *supervisor) timedOut() {
-	s.endNow(ExitTimeout, fmt.Sprintf(
-		"the job timed out after %v (the limit comes from --timeout or MPIEXEC_TIMEOUT)", s.job.Timeout))
-	s.losePatience()
-}
-
-// beginEnd records why the job ends, and reports whether it was still running.
-// The first failure sets the exit code.
-func (s *supervisor) beginEnd(code int, text string) bool {
-	if s.ending {
-		return false
-	}
-	if !s.failed {
-		s.failed, s.code = true, code
-	}
-	s.ending, s.lastWords = true, text
-	return true
-}
-
-// end ends the job for something that a rank did.
-func (s *supervisor) end(code int, text string) {
-	if s.beginEnd(code, text) {
-		s.after(settleTime, func() { s.terminate(unix.SIGTERM) })
-	}
-}
-
-// endOnHearsay ends the job for a rank that has only found another one gone.
-func (s *supervisor) endOnHearsay(code int, text string) {
-	first := !s.failed
-	if s.beginEnd(code, text) {
-		s.hearsay = first
-		s.after(causeTime, func() { s.terminate(unix.SIGTERM) })
-	}
-}
-
-// blame puts a rank's own failure in the place of hearsay.
-func (s *supervisor) blame(code int, text string) {
-	if s.hearsay {
-		s.hearsay, s.code, s.lastWords = false, code, text
-	}
-}
-
-// endNow ends the job for a cause outside the ranks.
-func (s *supervisor) endNow(code int, text string) {
-	if s.beginEnd(code, text) {
-		s.terminate(unix.SIGTERM)
-	}
-}
-
-// terminate asks the ranks to go, and later makes them. One that has aborted is
-// on its way already, and may still be flushing its output.
-func (s *supervisor) terminate(signal unix.Signal) {
-	s.hearsay = false // what dies from now on is our doing
-	for _, r := range s.ranks {
-		if !r.aborted {
-			r.signal(signal)
-		}
-		r.signal(unix.SIGCONT)
-	}
-	s.after(graceTime, s.kill)
-}
-
-func (s *supervisor) kill() {
-	if s.killed {
-		return
-	}
-	s.killed = true
-	for _, r := range s.ranks {
-		r.signal(unix.SIGKILL)
-	}
-	s.family.kill()
-	s.outputs.finish()
-	if s.impatient {
-		s.losePatience()
-	}
-}
-
-// losePatience bounds the wait for what even SIGKILL does not settle: a reader
-// that takes no more output, or a rank stuck in the kernel.
-func (s *supervisor) losePatience() {
-	s.impatient = true
-	if !s.killed {
-		return
-	}
-	s.after(readerTime, func() {
-		s.announce(s.lastWords)
-		s.lastWords = ""
-		s.after(readerTime, func() { s.abandoned = true })
-	})
 }
 
 // signal reaches the rank's process group. Once the rank is reaped the group's

@@ -21,17 +21,36 @@ func abortFor(r *reaction, function string, err error) {
 	if _, ok := errors.AsType[*codeError](err); !ok {
 		class = " (" + errs.ClassOf(err).Name() + ")"
 	}
-	if cause := errs.ClassOf(err); cause == errs.ProcAborted ||
-		cause == errs.InStatus && proc.Active() && proc.Device().Engine().Failures != 0 {
+	end := abort // a rank that has only lost a peer needs no backtrace
+	switch cause := errs.ClassOf(err); {
+	case cause == errs.ProcAborted || cause == errs.InStatus && proc.Active() && proc.Device().Engine().Failures != 0:
 		status = pmi.LostPeerCode
+	case cause != errs.ProcFailed && cause != errs.ProcFailedPending:
+		end = abortWithBacktrace
 	}
-	abort(r, max(status, 1), fmt.Sprintf("fatal error in %s: %v%s", function, err, class))
+	end(r, max(status, 1), fmt.Sprintf("fatal error in %s: %v%s", function, err, class))
 }
 
 // abort prints the reason itself, because a launcher may not.
 func abort(r *reaction, status int32, reason string) {
 	fmt.Fprintf(stderr{}, "gompi: %s%s\n", rankPrefix(), reason)
+	leaveJob(r, status)
+}
+
+// abortWithBacktrace is abort for a failure of the calling thread's MPI call.
+func abortWithBacktrace(r *reaction, status int32, reason string) {
+	if reportWithBacktrace(reason, status) {
+		leaveJob(r, status)
+	} else {
+		abort(r, status, reason)
+	}
+}
+
+func leaveJob(r *reaction, status int32) {
 	awaitOutput()
+	if !triedToJoin.Swap(true) {
+		pmi.AbortUnjoined(joinOptions(), int(status))
+	}
 	proc.Abort(int(status), "")
 	*r = reaction{action: exit, code: status}
 }

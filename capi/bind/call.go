@@ -22,6 +22,7 @@ type call struct {
 	within     *impl.Session // that the arguments derive from
 	given      *errhandler   // among the arguments
 	finalizing bool
+	window     *impl.Win // whose error handler applies, before any other
 	scratch    scratch
 	next       *call
 }
@@ -29,6 +30,7 @@ type call struct {
 func (c *call) reset() {
 	c.err, c.blamed, c.finalizing = nil, nil, false
 	c.within, c.given = nil, nil
+	c.window = nil
 	if c.scratch.used {
 		c.scratch.reset()
 	}

@@ -71,4 +71,7 @@ var classCodes = [errs.NumClasses]int32{
 	abi.MPI_ERR_SESSION,
 	abi.MPI_ERR_ERRHANDLER,
 	abi.MPI_ERR_ABI,
+	abi.MPIX_ERR_PROC_FAILED,
+	abi.MPIX_ERR_PROC_FAILED_PENDING,
+	abi.MPIX_ERR_REVOKED,
 }

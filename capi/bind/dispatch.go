@@ -5,11 +5,14 @@ package bind
 
 import (
 	"runtime/debug"
+	"time"
 
 	"gompi/capi/lane"
 	"gompi/impl"
+	"gompi/impl/callstack"
 	"gompi/impl/errs"
 	"gompi/impl/mem"
+	"gompi/impl/protocol/ckpt"
 	"gompi/impl/tool"
 )
 
@@ -19,6 +22,8 @@ type Host struct {
 	Lane *lane.State
 	// Unweighted and WeightsEmpty are MPI_UNWEIGHTED and MPI_WEIGHTS_EMPTY.
 	Unweighted, WeightsEmpty mem.Addr
+	// StandardABI is the address of an int that libmpi_abi.so sets. It may be 0.
+	StandardABI mem.Addr
 	// CallUser calls a C function with the callbackWords integers at words.
 	CallUser       func(function, words mem.Addr) int32
 	Environ        func() []string
@@ -30,6 +35,15 @@ type Host struct {
 	WorldChanged func(initialized, finalized bool)
 	// WatchExit arranges for gompi_process_exits to be called. It may be nil.
 	WatchExit func()
+	// Checkpoints takes the signals that ask for one, and gives a process so long to live after SIGTERM. It may be nil.
+	Checkpoints func(grace time.Duration) ckpt.Host
+	// StartDetached is gompi_start_detached.
+	StartDetached func(file, argument string, fd, fdThere int) error
+	// CallStack is impl.Config.CallStack, and Resolve is gompi_resolve. Both may be nil.
+	CallStack func() callstack.Stack
+	Resolve   func(gompi, option, request string, room int, timeout time.Duration) string
+	// Backtraces may be nil.
+	Backtraces Backtraces
 }
 
 type function struct {

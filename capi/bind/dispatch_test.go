@@ -122,7 +122,7 @@ func TestOldErrorCodesKeepOnlyTheirClass(t *testing.T) {
 	if got := describe(code); got != "invalid tag" {
 		t.Errorf("an old code reads %q", got)
 	}
-	recent.serial = lastSerial - 1
+	recent.serial = lastSerial() - 1
 	for range 3 {
 		if code := codeOf("MPI_X", errs.New(errs.Tag, "x")); code <= classMask || code >= abi.MPI_ERR_LASTCODE {
 			t.Errorf("serial %d gives the code %#x", recent.serial, code)

@@ -42,3 +42,9 @@ func commandLine() []string {
 	}
 	return strings.Split(strings.TrimSuffix(string(text[:n]), "\x00"), "\x00")
 }
+
+// logClock may replace a reading of MPI_Wtime with that of the run that is being replayed.
+func logClock(reading mem.Addr) {
+	seconds := mem.At[float64](reading)
+	*seconds = proc.Wtime(*seconds)
+}

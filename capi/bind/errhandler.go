@@ -25,6 +25,8 @@ const (
 	callHandler
 	callWithState
 	callProxy
+	// The same three for a file follow, in that order.
+	callFileHandler
 )
 
 // errhandler keeps its handle while a communicator or the program refers to it.
@@ -139,6 +141,12 @@ func (c *call) culprit(err error) (*impl.Errhandler, int32) {
 	case (name == "MPI_Comm_create_from_group" || name == "MPI_Intercomm_create_from_groups") && c.given.Suits(impl.CommObject):
 		return c.given.Errhandler, abi.MPI_COMM_NULL
 	}
+	if w := c.blamedWindow(err); w != nil {
+		return w.Errhandler(), w.Handle
+	}
+	if c.blamesNullFile() {
+		return proc.FileErrhandler(nil), 0
+	}
 	comm := c.blamed
 	if e, ok := errors.AsType[*impl.CommError](err); ok && e.Comm != nil {
 		comm = e.Comm
@@ -159,7 +167,15 @@ func (c *call) culprit(err error) (*impl.Errhandler, int32) {
 // react decides what C must do about the call's error.
 func (c *call) react(err error, r *reaction) {
 	if code, ok := errors.AsType[abortRequest](err); ok {
+		abortWithBacktrace(r, int32(code), err.Error())
+		return
+	}
+	if code, ok := errors.AsType[spawnedFailure](err); ok {
 		abort(r, int32(code), err.Error())
+		return
+	}
+	if _, ok := errors.AsType[findings](err); ok {
+		*r = reaction{action: exit, code: 1}
 		return
 	}
 	function := c.name()
@@ -176,11 +192,15 @@ func (c *call) react(err error, r *reaction) {
 		r.result = abi.MPI_SUCCESS
 	}
 
-	switch h, handle := c.culprit(err); h.Kind {
+	h, handle := c.culprit(err)
+	switch checkpointHandler(h.Kind, err) {
 	case impl.ErrorsReturn:
 	case impl.UserHandler:
 		if known := errhandlers.get(h.Handle); known != nil && known.Errhandler == h {
 			r.action, r.comm, r.handler, r.extra = known.action, handle, h.Function, known.extra
+			if h.Suits(impl.FileObject) {
+				r.forFile()
+			}
 		}
 	default:
 		abortFor(r, function, err)

@@ -16,7 +16,6 @@ import (
 const (
 	classBits   = 7
 	classMask   = 1<<classBits - 1
-	lastSerial  = abi.MPI_ERR_LASTCODE>>classBits - 1
 	recentCodes = 128
 )
 
@@ -48,7 +47,7 @@ func codeOf(function string, err error) int32 {
 	if class == errs.Success || class == errs.InStatus || class == errs.Pending {
 		return code // programs compare these with ==
 	}
-	recent.serial = recent.serial%lastSerial + 1
+	recent.serial = recent.serial%lastSerial() + 1
 	code |= recent.serial << classBits
 	entry := &recent.errors[recent.serial%recentCodes]
 	entry.code, entry.text = code, function+": "+err.Error()

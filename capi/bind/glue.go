@@ -5,6 +5,7 @@ package bind
 import (
 	"gompi/capi/abi"
 	"gompi/impl"
+	"gompi/impl/coll"
 	types "gompi/impl/datatype"
 	"gompi/impl/mem"
 	"gompi/impl/tool"
@@ -12,21 +13,36 @@ import (
 )
 
 var functions = [...]function{
-	{callMPIIErrhandlersetcxx, "MPII_Errhandler_set_cxx", false},
+	{callMPIICommshape, "MPII_Comm_shape", true},
+	{callMPIIErrhandlersetcxx, "MPII_Errhandler_set_cxx", true},
 	{callMPIIKeyvalsetproxy, "MPII_Keyval_set_proxy", false},
 	{callMPIIOpsetcxx, "MPII_Op_set_cxx", false},
+	{callMPIXCheckpoint, "MPIX_Checkpoint", false},
+	{callMPIXCheckpointaddcallbacks, "MPIX_Checkpoint_add_callbacks", false},
+	{callMPIXCheckpointifdue, "MPIX_Checkpoint_if_due", false},
+	{callMPIXCheckpointprotect, "MPIX_Checkpoint_protect", false},
+	{callMPIXCheckpointrestore, "MPIX_Checkpoint_restore", false},
+	{callMPIXCommagree, "MPIX_Comm_agree", false},
 	{callMPIXCommcreateerrhandlerx, "MPIX_Comm_create_errhandler_x", false},
+	{callMPIXCommfailureack, "MPIX_Comm_failure_ack", false},
+	{callMPIXCommfailuregetacked, "MPIX_Comm_failure_get_acked", false},
+	{callMPIXCommgetfailed, "MPIX_Comm_get_failed", false},
+	{callMPIXCommrevoke, "MPIX_Comm_revoke", false},
+	{callMPIXCommshrink, "MPIX_Comm_shrink", false},
 	{callMPIXDeleteerrorclass, "MPIX_Delete_error_class", true},
 	{callMPIXDeleteerrorcode, "MPIX_Delete_error_code", true},
 	{callMPIXDeleteerrorstring, "MPIX_Delete_error_string", true},
+	{callMPIXFilecreateerrhandlerx, "MPIX_File_create_errhandler_x", false},
 	{callMPIXOpcreatex, "MPIX_Op_create_x", false},
 	{callMPIXSessioncreateerrhandlerx, "MPIX_Session_create_errhandler_x", true},
+	{callMPIXWincreateerrhandlerx, "MPIX_Win_create_errhandler_x", false},
 	{callMPIAbigetfortranbooleans, "MPI_Abi_get_fortran_booleans", true},
 	{callMPIAbigetfortraninfo, "MPI_Abi_get_fortran_info", true},
 	{callMPIAbigetinfo, "MPI_Abi_get_info", true},
 	{callMPIAbisetfortranbooleans, "MPI_Abi_set_fortran_booleans", true},
 	{callMPIAbisetfortraninfo, "MPI_Abi_set_fortran_info", true},
 	{callMPIAbort, "MPI_Abort", true},
+	{callMPIAccumulate, "MPI_Accumulate", false},
 	{callMPIAdderrorclass, "MPI_Add_error_class", true},
 	{callMPIAdderrorcode, "MPI_Add_error_code", true},
 	{callMPIAdderrorstring, "MPI_Add_error_string", true},
@@ -65,9 +81,12 @@ var functions = [...]function{
 	{callMPICartshift, "MPI_Cart_shift", false},
 	{callMPICartsub, "MPI_Cart_sub", false},
 	{callMPICartdimget, "MPI_Cartdim_get", false},
+	{callMPICloseport, "MPI_Close_port", false},
+	{callMPICommaccept, "MPI_Comm_accept", false},
 	{callMPICommattachbuffer, "MPI_Comm_attach_buffer", false},
 	{callMPICommcallerrhandler, "MPI_Comm_call_errhandler", false},
 	{callMPICommcompare, "MPI_Comm_compare", false},
+	{callMPICommconnect, "MPI_Comm_connect", false},
 	{callMPICommcreate, "MPI_Comm_create", false},
 	{callMPICommcreateerrhandler, "MPI_Comm_create_errhandler", false},
 	{callMPICommcreatefromgroup, "MPI_Comm_create_from_group", false},
@@ -90,6 +109,7 @@ var functions = [...]function{
 	{callMPICommidup, "MPI_Comm_idup", false},
 	{callMPICommidupwithinfo, "MPI_Comm_idup_with_info", false},
 	{callMPICommiflushbuffer, "MPI_Comm_iflush_buffer", false},
+	{callMPICommjoin, "MPI_Comm_join", false},
 	{callMPICommrank, "MPI_Comm_rank", false},
 	{callMPICommremotegroup, "MPI_Comm_remote_group", false},
 	{callMPICommremotesize, "MPI_Comm_remote_size", false},
@@ -98,9 +118,12 @@ var functions = [...]function{
 	{callMPICommsetinfo, "MPI_Comm_set_info", false},
 	{callMPICommsetname, "MPI_Comm_set_name", false},
 	{callMPICommsize, "MPI_Comm_size", false},
+	{callMPICommspawn, "MPI_Comm_spawn", false},
+	{callMPICommspawnmultiple, "MPI_Comm_spawn_multiple", false},
 	{callMPICommsplit, "MPI_Comm_split", false},
 	{callMPICommsplittype, "MPI_Comm_split_type", false},
 	{callMPICommtestinter, "MPI_Comm_test_inter", false},
+	{callMPICompareandswap, "MPI_Compare_and_swap", false},
 	{callMPIDimscreate, "MPI_Dims_create", false},
 	{callMPIDistgraphcreate, "MPI_Dist_graph_create", false},
 	{callMPIDistgraphcreateadjacent, "MPI_Dist_graph_create_adjacent", false},
@@ -114,6 +137,66 @@ var functions = [...]function{
 	{callMPIErrorstring, "MPI_Error_string", true},
 	{callMPIExscan, "MPI_Exscan", false},
 	{callMPIExscaninit, "MPI_Exscan_init", false},
+	{callMPIFetchandop, "MPI_Fetch_and_op", false},
+	{callMPIFilecallerrhandler, "MPI_File_call_errhandler", false},
+	{callMPIFileclose, "MPI_File_close", false},
+	{callMPIFilecreateerrhandler, "MPI_File_create_errhandler", false},
+	{callMPIFiledelete, "MPI_File_delete", false},
+	{callMPIFilegetamode, "MPI_File_get_amode", false},
+	{callMPIFilegetatomicity, "MPI_File_get_atomicity", false},
+	{callMPIFilegetbyteoffset, "MPI_File_get_byte_offset", false},
+	{callMPIFilegeterrhandler, "MPI_File_get_errhandler", false},
+	{callMPIFilegetgroup, "MPI_File_get_group", false},
+	{callMPIFilegetinfo, "MPI_File_get_info", false},
+	{callMPIFilegetposition, "MPI_File_get_position", false},
+	{callMPIFilegetpositionshared, "MPI_File_get_position_shared", false},
+	{callMPIFilegetsize, "MPI_File_get_size", false},
+	{callMPIFilegettypeextent, "MPI_File_get_type_extent", false},
+	{callMPIFilegetview, "MPI_File_get_view", false},
+	{callMPIFileiread, "MPI_File_iread", false},
+	{callMPIFileireadall, "MPI_File_iread_all", false},
+	{callMPIFileireadat, "MPI_File_iread_at", false},
+	{callMPIFileireadatall, "MPI_File_iread_at_all", false},
+	{callMPIFileireadshared, "MPI_File_iread_shared", false},
+	{callMPIFileiwrite, "MPI_File_iwrite", false},
+	{callMPIFileiwriteall, "MPI_File_iwrite_all", false},
+	{callMPIFileiwriteat, "MPI_File_iwrite_at", false},
+	{callMPIFileiwriteatall, "MPI_File_iwrite_at_all", false},
+	{callMPIFileiwriteshared, "MPI_File_iwrite_shared", false},
+	{callMPIFileopen, "MPI_File_open", false},
+	{callMPIFilepreallocate, "MPI_File_preallocate", false},
+	{callMPIFileread, "MPI_File_read", false},
+	{callMPIFilereadall, "MPI_File_read_all", false},
+	{callMPIFilereadallbegin, "MPI_File_read_all_begin", false},
+	{callMPIFilereadallend, "MPI_File_read_all_end", false},
+	{callMPIFilereadat, "MPI_File_read_at", false},
+	{callMPIFilereadatall, "MPI_File_read_at_all", false},
+	{callMPIFilereadatallbegin, "MPI_File_read_at_all_begin", false},
+	{callMPIFilereadatallend, "MPI_File_read_at_all_end", false},
+	{callMPIFilereadordered, "MPI_File_read_ordered", false},
+	{callMPIFilereadorderedbegin, "MPI_File_read_ordered_begin", false},
+	{callMPIFilereadorderedend, "MPI_File_read_ordered_end", false},
+	{callMPIFilereadshared, "MPI_File_read_shared", false},
+	{callMPIFileseek, "MPI_File_seek", false},
+	{callMPIFileseekshared, "MPI_File_seek_shared", false},
+	{callMPIFilesetatomicity, "MPI_File_set_atomicity", false},
+	{callMPIFileseterrhandler, "MPI_File_set_errhandler", false},
+	{callMPIFilesetinfo, "MPI_File_set_info", false},
+	{callMPIFilesetsize, "MPI_File_set_size", false},
+	{callMPIFilesetview, "MPI_File_set_view", false},
+	{callMPIFilesync, "MPI_File_sync", false},
+	{callMPIFilewrite, "MPI_File_write", false},
+	{callMPIFilewriteall, "MPI_File_write_all", false},
+	{callMPIFilewriteallbegin, "MPI_File_write_all_begin", false},
+	{callMPIFilewriteallend, "MPI_File_write_all_end", false},
+	{callMPIFilewriteat, "MPI_File_write_at", false},
+	{callMPIFilewriteatall, "MPI_File_write_at_all", false},
+	{callMPIFilewriteatallbegin, "MPI_File_write_at_all_begin", false},
+	{callMPIFilewriteatallend, "MPI_File_write_at_all_end", false},
+	{callMPIFilewriteordered, "MPI_File_write_ordered", false},
+	{callMPIFilewriteorderedbegin, "MPI_File_write_ordered_begin", false},
+	{callMPIFilewriteorderedend, "MPI_File_write_ordered_end", false},
+	{callMPIFilewriteshared, "MPI_File_write_shared", false},
 	{callMPIFinalize, "MPI_Finalize", false},
 	{callMPIFinalized, "MPI_Finalized", true},
 	{callMPIFreemem, "MPI_Free_mem", false},
@@ -121,6 +204,8 @@ var functions = [...]function{
 	{callMPIGatherinit, "MPI_Gather_init", false},
 	{callMPIGatherv, "MPI_Gatherv", false},
 	{callMPIGathervinit, "MPI_Gatherv_init", false},
+	{callMPIGet, "MPI_Get", false},
+	{callMPIGetaccumulate, "MPI_Get_accumulate", false},
 	{callMPIGetcount, "MPI_Get_count", false},
 	{callMPIGetelements, "MPI_Get_elements", false},
 	{callMPIGetelementsx, "MPI_Get_elements_x", false},
@@ -200,6 +285,7 @@ var functions = [...]function{
 	{callMPIIssend, "MPI_Issend", false},
 	{callMPIKeyvalcreate, "MPI_Keyval_create", false},
 	{callMPIKeyvalfree, "MPI_Keyval_free", false},
+	{callMPILookupname, "MPI_Lookup_name", false},
 	{callMPIMprobe, "MPI_Mprobe", false},
 	{callMPIMrecv, "MPI_Mrecv", false},
 	{callMPINeighborallgather, "MPI_Neighbor_allgather", false},
@@ -215,6 +301,7 @@ var functions = [...]function{
 	{callMPIOpcommutative, "MPI_Op_commutative", false},
 	{callMPIOpcreate, "MPI_Op_create", false},
 	{callMPIOpfree, "MPI_Op_free", false},
+	{callMPIOpenport, "MPI_Open_port", false},
 	{callMPIPack, "MPI_Pack", false},
 	{callMPIPackexternal, "MPI_Pack_external", false},
 	{callMPIPackexternalsize, "MPI_Pack_external_size", false},
@@ -226,7 +313,10 @@ var functions = [...]function{
 	{callMPIPrecvinit, "MPI_Precv_init", false},
 	{callMPIProbe, "MPI_Probe", false},
 	{callMPIPsendinit, "MPI_Psend_init", false},
+	{callMPIPublishname, "MPI_Publish_name", false},
+	{callMPIPut, "MPI_Put", false},
 	{callMPIQuerythread, "MPI_Query_thread", false},
+	{callMPIRaccumulate, "MPI_Raccumulate", false},
 	{callMPIRecv, "MPI_Recv", false},
 	{callMPIRecvinit, "MPI_Recv_init", false},
 	{callMPIReduce, "MPI_Reduce", false},
@@ -236,6 +326,7 @@ var functions = [...]function{
 	{callMPIReducescatterblock, "MPI_Reduce_scatter_block", false},
 	{callMPIReducescatterblockinit, "MPI_Reduce_scatter_block_init", false},
 	{callMPIReducescatterinit, "MPI_Reduce_scatter_init", false},
+	{callMPIRegisterdatarep, "MPI_Register_datarep", false},
 	{callMPIRemoveerrorclass, "MPI_Remove_error_class", true},
 	{callMPIRemoveerrorcode, "MPI_Remove_error_code", true},
 	{callMPIRemoveerrorstring, "MPI_Remove_error_string", true},
@@ -244,6 +335,9 @@ var functions = [...]function{
 	{callMPIRequestgetstatusall, "MPI_Request_get_status_all", false},
 	{callMPIRequestgetstatusany, "MPI_Request_get_status_any", false},
 	{callMPIRequestgetstatussome, "MPI_Request_get_status_some", false},
+	{callMPIRget, "MPI_Rget", false},
+	{callMPIRgetaccumulate, "MPI_Rget_accumulate", false},
+	{callMPIRput, "MPI_Rput", false},
 	{callMPIRsend, "MPI_Rsend", false},
 	{callMPIRsendinit, "MPI_Rsend_init", false},
 	{callMPIScan, "MPI_Scan", false},
@@ -382,21 +476,91 @@ var functions = [...]function{
 	{callMPITypevector, "MPI_Type_vector", false},
 	{callMPIUnpack, "MPI_Unpack", false},
 	{callMPIUnpackexternal, "MPI_Unpack_external", false},
+	{callMPIUnpublishname, "MPI_Unpublish_name", false},
 	{callMPIWait, "MPI_Wait", false},
 	{callMPIWaitall, "MPI_Waitall", false},
 	{callMPIWaitany, "MPI_Waitany", false},
 	{callMPIWaitsome, "MPI_Waitsome", false},
+	{callMPIWinallocate, "MPI_Win_allocate", false},
+	{callMPIWinallocateshared, "MPI_Win_allocate_shared", false},
+	{callMPIWinattach, "MPI_Win_attach", false},
+	{callMPIWincallerrhandler, "MPI_Win_call_errhandler", false},
+	{callMPIWincomplete, "MPI_Win_complete", false},
+	{callMPIWincreate, "MPI_Win_create", false},
+	{callMPIWincreatedynamic, "MPI_Win_create_dynamic", false},
+	{callMPIWincreateerrhandler, "MPI_Win_create_errhandler", false},
+	{callMPIWincreatekeyval, "MPI_Win_create_keyval", false},
+	{callMPIWindeleteattr, "MPI_Win_delete_attr", false},
+	{callMPIWindetach, "MPI_Win_detach", false},
+	{callMPIWinfence, "MPI_Win_fence", false},
+	{callMPIWinflush, "MPI_Win_flush", false},
+	{callMPIWinflushall, "MPI_Win_flush_all", false},
+	{callMPIWinflushlocal, "MPI_Win_flush_local", false},
+	{callMPIWinflushlocalall, "MPI_Win_flush_local_all", false},
+	{callMPIWinfree, "MPI_Win_free", false},
+	{callMPIWinfreekeyval, "MPI_Win_free_keyval", false},
+	{callMPIWingetattr, "MPI_Win_get_attr", false},
+	{callMPIWingeterrhandler, "MPI_Win_get_errhandler", false},
+	{callMPIWingetgroup, "MPI_Win_get_group", false},
+	{callMPIWingetinfo, "MPI_Win_get_info", false},
+	{callMPIWingetname, "MPI_Win_get_name", false},
+	{callMPIWinlock, "MPI_Win_lock", false},
+	{callMPIWinlockall, "MPI_Win_lock_all", false},
+	{callMPIWinpost, "MPI_Win_post", false},
+	{callMPIWinsetattr, "MPI_Win_set_attr", false},
+	{callMPIWinseterrhandler, "MPI_Win_set_errhandler", false},
+	{callMPIWinsetinfo, "MPI_Win_set_info", false},
+	{callMPIWinsetname, "MPI_Win_set_name", false},
+	{callMPIWinsharedquery, "MPI_Win_shared_query", false},
+	{callMPIWinstart, "MPI_Win_start", false},
+	{callMPIWinsync, "MPI_Win_sync", false},
+	{callMPIWintest, "MPI_Win_test", false},
+	{callMPIWinunlock, "MPI_Win_unlock", false},
+	{callMPIWinunlockall, "MPI_Win_unlock_all", false},
+	{callMPIWinwait, "MPI_Win_wait", false},
 	{callgompibadpointer, "gompi_bad_pointer", true},
+	{callgompifortrancheckpointaddcallbacks, "MPIX_Checkpoint_add_callbacks", false},
+	{callgompifortranclosesection, "gompi_fortran_close_section", true},
 	{callgompifortrancommcreatekeyval, "MPI_Comm_create_keyval", false},
 	{callgompifortrancommgetattr, "MPI_Comm_get_attr", false},
 	{callgompifortrancommsetattr, "MPI_Comm_set_attr", false},
 	{callgompifortrangrequeststart, "MPI_Grequest_start", false},
+	{callgompifortranisroot, "gompi_fortran_is_root", true},
+	{callgompifortranopensection, "gompi_fortran_open_section", true},
 	{callgompifortranoverflow, "gompi_fortran_overflow", true},
+	{callgompifortranregisterdatarep, "MPI_Register_datarep", false},
 	{callgompifortrantypecreatekeyval, "MPI_Type_create_keyval", false},
 	{callgompifortrantypegetattr, "MPI_Type_get_attr", false},
 	{callgompifortrantypesetattr, "MPI_Type_set_attr", false},
+	{callgompifortranwincreatekeyval, "MPI_Win_create_keyval", false},
+	{callgompifortranwingetattr, "MPI_Win_get_attr", false},
+	{callgompifortranwinsetattr, "MPI_Win_set_attr", false},
+	{callgompilogclock, "MPI_Wtime", true},
 	{callgompiprocessexits, "exit", true},
 	{callgompiunsupported, "gompi_unsupported", true},
+}
+
+func callMPIICommshape(c *call) (err error) {
+	comm := c.int(0)
+	c.pointer(1, "rank")
+	var rank int
+	c.pointer(2, "peer_count")
+	var peer_count int
+	c.pointer(3, "indegree")
+	var indegree int
+	c.pointer(4, "outdegree")
+	var outdegree int
+	if c.err != nil {
+		return c.err
+	}
+	rank, peer_count, indegree, outdegree = shapeOf(comm)
+	if err == nil {
+		c.storeInt(1, 4, rank)
+		c.storeInt(2, 4, peer_count)
+		c.storeInt(3, 4, indegree)
+		c.storeInt(4, 4, outdegree)
+	}
+	return err
 }
 
 func callMPIIErrhandlersetcxx(c *call) (err error) {
@@ -430,6 +594,71 @@ func callMPIIOpsetcxx(c *call) (err error) {
 	return err
 }
 
+func callMPIXCheckpoint(c *call) (err error) {
+	err = checkpoints().Take()
+	return err
+}
+
+func callMPIXCheckpointaddcallbacks(c *call) (err error) {
+	checkpoint_fn := c.addr(0)
+	continue_fn := c.addr(1)
+	restart_fn := c.addr(2)
+	extra_state := c.addr(3)
+	if c.err != nil {
+		return c.err
+	}
+	addCheckpointCallbacks(checkpoint_fn, continue_fn, restart_fn, int(extra_state), false)
+	return err
+}
+
+func callMPIXCheckpointifdue(c *call) (err error) {
+	c.pointer(0, "taken")
+	var taken bool
+	if c.err != nil {
+		return c.err
+	}
+	c.storeInt(0, 4, 0) // a program may go on after a failure
+	taken, err = checkpoints().IfDue()
+	if err == nil {
+		c.storeInt(0, 4, truth(taken))
+	}
+	return err
+}
+
+func callMPIXCheckpointprotect(c *call) (err error) {
+	name := c.string(0, "name")
+	buf := c.addr(1)
+	bytes := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = checkpoints().Protect(name, buf, bytes)
+	return err
+}
+
+func callMPIXCheckpointrestore(c *call) (err error) {
+	c.pointer(0, "restored")
+	var restored bool
+	if c.err != nil {
+		return c.err
+	}
+	c.storeInt(0, 4, 0)
+	restored, err = checkpoints().Restore()
+	if err == nil {
+		c.storeInt(0, 4, truth(restored))
+	}
+	return err
+}
+
+func callMPIXCommagree(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	if c.err != nil {
+		return c.err
+	}
+	err = agree(comm, c.addr(1))
+	return err
+}
+
 func callMPIXCommcreateerrhandlerx(c *call) (err error) {
 	comm_errhandler_fn_x := c.addr(0)
 	destructor_fn := c.addr(1)
@@ -441,6 +670,60 @@ func callMPIXCommcreateerrhandlerx(c *call) (err error) {
 	}
 	errhandler, err = newErrhandler(comm_errhandler_fn_x, callWithState, extra_state, destructor_fn)
 	c.storeInt(3, 4, int(errhandlerHandle(errhandler)))
+	return err
+}
+
+func callMPIXCommfailureack(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	if c.err != nil {
+		return c.err
+	}
+	comm.FailureAck()
+	return err
+}
+
+func callMPIXCommfailuregetacked(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(1, "failedgrp")
+	var failedgrp groupValue
+	if c.err != nil {
+		return c.err
+	}
+	failedgrp = comm.FailureGetAcked()
+	c.storeInt(1, 4, int(c.groupHandle(failedgrp)))
+	return err
+}
+
+func callMPIXCommgetfailed(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(1, "failedgrp")
+	var failedgrp groupValue
+	if c.err != nil {
+		return c.err
+	}
+	failedgrp = comm.GetFailed()
+	c.storeInt(1, 4, int(c.groupHandle(failedgrp)))
+	return err
+}
+
+func callMPIXCommrevoke(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	if c.err != nil {
+		return c.err
+	}
+	comm.Revoke()
+	return err
+}
+
+func callMPIXCommshrink(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	c.pointer(1, "newcomm")
+	var newcomm commValue
+	if c.err != nil {
+		return c.err
+	}
+	newcomm, err = comm.Shrink()
+	c.storeInt(1, 4, int(commHandle(newcomm)))
 	return err
 }
 
@@ -471,6 +754,20 @@ func callMPIXDeleteerrorstring(c *call) (err error) {
 	return err
 }
 
+func callMPIXFilecreateerrhandlerx(c *call) (err error) {
+	comm_errhandler_fn_x := c.addr(0)
+	destructor_fn := c.addr(1)
+	extra_state := c.addr(2)
+	c.pointer(3, "errhandler")
+	var errhandler errhandlerValue
+	if c.err != nil {
+		return c.err
+	}
+	errhandler, err = newFileErrhandler(comm_errhandler_fn_x, callWithState, extra_state, destructor_fn)
+	c.storeInt(3, 4, int(errhandlerHandle(errhandler)))
+	return err
+}
+
 func callMPIXOpcreatex(c *call) (err error) {
 	user_fn_x := c.addr(0)
 	destructor_fn := c.addr(1)
@@ -496,6 +793,20 @@ func callMPIXSessioncreateerrhandlerx(c *call) (err error) {
 		return c.err
 	}
 	errhandler, err = newSessionErrhandler(comm_errhandler_fn_x, callWithState, extra_state, destructor_fn)
+	c.storeInt(3, 4, int(errhandlerHandle(errhandler)))
+	return err
+}
+
+func callMPIXWincreateerrhandlerx(c *call) (err error) {
+	comm_errhandler_fn_x := c.addr(0)
+	destructor_fn := c.addr(1)
+	extra_state := c.addr(2)
+	c.pointer(3, "errhandler")
+	var errhandler errhandlerValue
+	if c.err != nil {
+		return c.err
+	}
+	errhandler, err = newWinErrhandler(comm_errhandler_fn_x, callWithState, extra_state, destructor_fn)
 	c.storeInt(3, 4, int(errhandlerHandle(errhandler)))
 	return err
 }
@@ -559,6 +870,21 @@ func callMPIAbort(c *call) (err error) {
 	return err
 }
 
+func callMPIAccumulate(c *call) (err error) {
+	origin_addr := c.buffer(0, 1, 2, "origin_addr", "origin_count", "origin_datatype")
+	target_rank := c.int(3)
+	target_disp := c.int(4)
+	target_count := c.int(5)
+	target_datatype := c.datatypeOrNull(int32(c.int(6)), "target_datatype")
+	op := c.op(int32(c.int(7)), "op")
+	win := c.win(int32(c.int(8)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Accumulate(origin_addr, target(target_rank, target_disp, target_count, target_datatype), op)
+	return err
+}
+
 func callMPIAdderrorclass(c *call) (err error) {
 	c.pointer(0, "errorclass")
 	var errorclass int
@@ -603,6 +929,7 @@ func callMPIAllgather(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
+	fastLane.AddDirect(comm.Handle, comm.Team(), coll.DirectAllgather)
 	err = comm.Allgather(sendbuf, recvbuf)
 	return err
 }
@@ -711,6 +1038,7 @@ func callMPIAlltoall(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
+	fastLane.AddDirect(comm.Handle, comm.Team(), coll.DirectAlltoall)
 	err = comm.Alltoall(sendbuf, recvbuf)
 	return err
 }
@@ -893,6 +1221,7 @@ func callMPIBcast(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
+	fastLane.AddDirect(comm.Handle, comm.Team(), coll.DirectBcast)
 	err = comm.Bcast(buffer, root)
 	return err
 }
@@ -1129,6 +1458,28 @@ func callMPICartdimget(c *call) (err error) {
 	return err
 }
 
+func callMPICloseport(c *call) (err error) {
+	port_name := c.string(0, "port_name")
+	if c.err != nil {
+		return c.err
+	}
+	err = proc.ClosePort(port_name)
+	return err
+}
+
+func callMPICommaccept(c *call) (err error) {
+	comm := c.comm(int32(c.int(3)), "comm")
+	c.pointer(4, "newcomm")
+	var newcomm commValue
+	root := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	newcomm, err = c.atPort(comm, root, comm.Accept)
+	c.storeInt(4, 4, int(commHandle(newcomm)))
+	return err
+}
+
 func callMPICommattachbuffer(c *call) (err error) {
 	comm := c.comm(int32(c.int(0)), "comm")
 	buffer := c.addr(1)
@@ -1162,6 +1513,19 @@ func callMPICommcompare(c *call) (err error) {
 	if err == nil {
 		c.storeInt(2, 4, result)
 	}
+	return err
+}
+
+func callMPICommconnect(c *call) (err error) {
+	comm := c.comm(int32(c.int(3)), "comm")
+	c.pointer(4, "newcomm")
+	var newcomm commValue
+	root := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	newcomm, err = c.atPort(comm, root, comm.Connect)
+	c.storeInt(4, 4, int(commHandle(newcomm)))
 	return err
 }
 
@@ -1389,7 +1753,7 @@ func callMPICommgetparent(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	parent = nil // no launcher spawns gompi processes
+	parent = proc.GetParent()
 	c.storeInt(0, 4, int(commHandle(parent)))
 	return err
 }
@@ -1446,6 +1810,18 @@ func callMPICommiflushbuffer(c *call) (err error) {
 	}
 	request = comm.Buffering().Iflush()
 	c.storeInt(1, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPICommjoin(c *call) (err error) {
+	c.pointer(1, "intercomm")
+	var intercomm commValue
+	fd := c.int(0)
+	if c.err != nil {
+		return c.err
+	}
+	intercomm, err = proc.CommJoin(fd)
+	c.storeInt(1, 4, int(commHandle(intercomm)))
 	return err
 }
 
@@ -1544,6 +1920,32 @@ func callMPICommsize(c *call) (err error) {
 	return err
 }
 
+func callMPICommspawn(c *call) (err error) {
+	comm := c.comm(int32(c.int(5)), "comm")
+	c.pointer(6, "intercomm")
+	var intercomm commValue
+	root := c.int(4)
+	if c.err != nil {
+		return c.err
+	}
+	intercomm, err = c.spawn(comm, c.spawnOne, root, c.addr(7))
+	c.storeInt(6, 4, int(commHandle(intercomm)))
+	return err
+}
+
+func callMPICommspawnmultiple(c *call) (err error) {
+	comm := c.comm(int32(c.int(6)), "comm")
+	c.pointer(7, "intercomm")
+	var intercomm commValue
+	root := c.int(5)
+	if c.err != nil {
+		return c.err
+	}
+	intercomm, err = c.spawn(comm, c.spawnSeveral, root, c.addr(8))
+	c.storeInt(7, 4, int(commHandle(intercomm)))
+	return err
+}
+
 func callMPICommsplit(c *call) (err error) {
 	comm := c.comm(int32(c.int(0)), "comm")
 	c.pointer(3, "newcomm")
@@ -1584,6 +1986,21 @@ func callMPICommtestinter(c *call) (err error) {
 	if err == nil {
 		c.storeInt(1, 4, truth(flag))
 	}
+	return err
+}
+
+func callMPICompareandswap(c *call) (err error) {
+	origin_addr := c.addr(0)
+	compare_addr := c.addr(1)
+	result_addr := c.addr(2)
+	datatype := c.datatype(int32(c.int(3)), "datatype")
+	target_rank := c.int(4)
+	target_disp := c.int(5)
+	win := c.win(int32(c.int(6)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.CompareAndSwap(origin_addr, compare_addr, result_addr, datatype, target_rank, target_disp)
 	return err
 }
 
@@ -1789,6 +2206,759 @@ func callMPIExscaninit(c *call) (err error) {
 	return err
 }
 
+func callMPIFetchandop(c *call) (err error) {
+	origin_addr := c.addr(0)
+	result_addr := c.addr(1)
+	datatype := c.datatype(int32(c.int(2)), "datatype")
+	target_rank := c.int(3)
+	target_disp := c.int(4)
+	op := c.op(int32(c.int(5)), "op")
+	win := c.win(int32(c.int(6)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.FetchAndOp(origin_addr, result_addr, datatype, target_rank, target_disp, op)
+	return err
+}
+
+func callMPIFilecallerrhandler(c *call) (err error) {
+	c.fileOrNull(int32(c.int(0)), "fh")
+	errorcode := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = raise(errorcode)
+	return err
+}
+
+func callMPIFileclose(c *call) (err error) {
+	fh := c.file(int32(c.intAt(0, 4, "fh")), "fh")
+	if c.err != nil {
+		return c.err
+	}
+	err = closeFile(c.addr(0), fh)
+	return err
+}
+
+func callMPIFilecreateerrhandler(c *call) (err error) {
+	file_errhandler_fn := c.addr(0)
+	c.pointer(1, "errhandler")
+	var errhandler errhandlerValue
+	if c.err != nil {
+		return c.err
+	}
+	errhandler, err = newFileErrhandler(file_errhandler_fn, callHandler, 0, 0)
+	c.storeInt(1, 4, int(errhandlerHandle(errhandler)))
+	return err
+}
+
+func callMPIFiledelete(c *call) (err error) {
+	filename := c.string(0, "filename")
+	c.infoOrNull(int32(c.int(1)), "info")
+	if c.err != nil {
+		return c.err
+	}
+	err = proc.FileDelete(filename)
+	return err
+}
+
+func callMPIFilegetamode(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(1, "amode")
+	var amode int
+	if c.err != nil {
+		return c.err
+	}
+	amode = fh.Amode()
+	if err == nil {
+		c.storeInt(1, 4, amode)
+	}
+	return err
+}
+
+func callMPIFilegetatomicity(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(1, "flag")
+	var flag bool
+	if c.err != nil {
+		return c.err
+	}
+	flag = fh.Atomicity()
+	if err == nil {
+		c.storeInt(1, 4, truth(flag))
+	}
+	return err
+}
+
+func callMPIFilegetbyteoffset(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	c.pointer(2, "disp")
+	var disp int
+	if c.err != nil {
+		return c.err
+	}
+	disp, err = fh.ByteOffset(offset)
+	if err == nil {
+		c.storeInt(2, 8, disp)
+	}
+	return err
+}
+
+func callMPIFilegeterrhandler(c *call) (err error) {
+	file := c.fileOrNull(int32(c.int(0)), "file")
+	c.pointer(1, "errhandler")
+	var errhandler errhandlerValue
+	if c.err != nil {
+		return c.err
+	}
+	errhandler = getFileErrhandler(file)
+	c.storeInt(1, 4, int(errhandlerHandle(errhandler)))
+	return err
+}
+
+func callMPIFilegetgroup(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(1, "group")
+	var group groupValue
+	if c.err != nil {
+		return c.err
+	}
+	group = fh.Comm().Group()
+	c.storeInt(1, 4, int(c.groupHandle(group)))
+	return err
+}
+
+func callMPIFilegetinfo(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(1, "info_used")
+	var info_used infoValue
+	if c.err != nil {
+		return c.err
+	}
+	info_used = fh.GetInfo()
+	c.storeInt(1, 4, int(infoHandle(info_used)))
+	return err
+}
+
+func callMPIFilegetposition(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(1, "offset")
+	var offset int
+	if c.err != nil {
+		return c.err
+	}
+	offset, err = fh.Position()
+	if err == nil {
+		c.storeInt(1, 8, offset)
+	}
+	return err
+}
+
+func callMPIFilegetpositionshared(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(1, "offset")
+	var offset int
+	if c.err != nil {
+		return c.err
+	}
+	offset, err = fh.PositionShared()
+	if err == nil {
+		c.storeInt(1, 8, offset)
+	}
+	return err
+}
+
+func callMPIFilegetsize(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(1, "size")
+	var size int
+	if c.err != nil {
+		return c.err
+	}
+	size, err = fh.Size()
+	if err == nil {
+		c.storeInt(1, 8, size)
+	}
+	return err
+}
+
+func callMPIFilegettypeextent(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	datatype := c.datatype(int32(c.int(1)), "datatype")
+	c.pointer(2, "extent")
+	var extent int
+	if c.err != nil {
+		return c.err
+	}
+	extent, err = fh.TypeExtent(datatype)
+	if err == nil {
+		c.storeInt(2, 8, extent)
+	}
+	return err
+}
+
+func callMPIFilegetview(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(1, "disp")
+	var disp int
+	c.pointer(2, "etype")
+	var etype datatypeValue
+	c.pointer(3, "filetype")
+	var filetype datatypeValue
+	c.pointer(4, "datarep")
+	var datarep string
+	if c.err != nil {
+		return c.err
+	}
+	disp, etype, filetype, datarep = fh.GetView()
+	c.storeInt(2, 4, int(datatypeHandle(etype)))
+	c.storeInt(3, 4, int(datatypeHandle(filetype)))
+	if err == nil {
+		c.storeInt(1, 8, disp)
+		storeString(c.addr(4), abi.MPI_MAX_DATAREP_STRING, datarep)
+	}
+	return err
+}
+
+func callMPIFileiread(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileRead, 0, buf)
+	c.storeInt(4, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileireadall(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileRead|impl.AllRanks, 0, buf)
+	c.storeInt(4, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileireadat(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	c.pointer(5, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileRead|impl.AtOffset, offset, buf)
+	c.storeInt(5, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileireadatall(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	c.pointer(5, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileRead|impl.AtOffset|impl.AllRanks, offset, buf)
+	c.storeInt(5, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileireadshared(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileRead|impl.SharedPointer, 0, buf)
+	c.storeInt(4, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileiwrite(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileWrite, 0, buf)
+	c.storeInt(4, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileiwriteall(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileWrite|impl.AllRanks, 0, buf)
+	c.storeInt(4, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileiwriteat(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	c.pointer(5, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileWrite|impl.AtOffset, offset, buf)
+	c.storeInt(5, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileiwriteatall(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	c.pointer(5, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileWrite|impl.AtOffset|impl.AllRanks, offset, buf)
+	c.storeInt(5, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileiwriteshared(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = fh.Start(impl.FileWrite|impl.SharedPointer, 0, buf)
+	c.storeInt(4, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIFileopen(c *call) (err error) {
+	comm := c.comm(int32(c.int(0)), "comm")
+	filename := c.string(1, "filename")
+	amode := c.int(2)
+	info := c.infoOrNull(int32(c.int(3)), "info")
+	c.pointer(4, "fh")
+	var fh fileValue
+	if c.err != nil {
+		return c.err
+	}
+	fh, err = comm.FileOpen(filename, amode, info)
+	c.storeInt(4, 8, int(fileHandle(fh)))
+	return err
+}
+
+func callMPIFilepreallocate(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	size := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.Preallocate(size)
+	return err
+}
+
+func callMPIFileread(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileRead, 0, buf)
+	c.storeStatus(4, &status)
+	return err
+}
+
+func callMPIFilereadall(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileRead|impl.AllRanks, 0, buf)
+	c.storeStatus(4, &status)
+	return err
+}
+
+func callMPIFilereadallbegin(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.Begin(impl.FileRead, 0, buf)
+	return err
+}
+
+func callMPIFilereadallend(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(2, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.End(impl.FileRead)
+	c.storeStatus(2, &status)
+	return err
+}
+
+func callMPIFilereadat(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	c.pointer(5, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileRead|impl.AtOffset, offset, buf)
+	c.storeStatus(5, &status)
+	return err
+}
+
+func callMPIFilereadatall(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	c.pointer(5, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileRead|impl.AtOffset|impl.AllRanks, offset, buf)
+	c.storeStatus(5, &status)
+	return err
+}
+
+func callMPIFilereadatallbegin(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.Begin(impl.FileRead|impl.AtOffset, offset, buf)
+	return err
+}
+
+func callMPIFilereadatallend(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(2, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.End(impl.FileRead | impl.AtOffset)
+	c.storeStatus(2, &status)
+	return err
+}
+
+func callMPIFilereadordered(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileRead|impl.SharedPointer|impl.AllRanks, 0, buf)
+	c.storeStatus(4, &status)
+	return err
+}
+
+func callMPIFilereadorderedbegin(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.Begin(impl.FileRead|impl.SharedPointer, 0, buf)
+	return err
+}
+
+func callMPIFilereadorderedend(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(2, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.End(impl.FileRead | impl.SharedPointer)
+	c.storeStatus(2, &status)
+	return err
+}
+
+func callMPIFilereadshared(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileRead|impl.SharedPointer, 0, buf)
+	c.storeStatus(4, &status)
+	return err
+}
+
+func callMPIFileseek(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	whence := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.SeekTo(offset, whence)
+	return err
+}
+
+func callMPIFileseekshared(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	whence := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.SeekShared(offset, whence)
+	return err
+}
+
+func callMPIFilesetatomicity(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	flag := c.int(1) != 0
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.SetAtomicity(flag)
+	return err
+}
+
+func callMPIFileseterrhandler(c *call) (err error) {
+	file := c.fileOrNull(int32(c.int(0)), "file")
+	errhandler := c.errhandler(int32(c.int(1)), "errhandler")
+	if c.err != nil {
+		return c.err
+	}
+	err = proc.FileSetErrhandler(file, errhandler.Errhandler)
+	return err
+}
+
+func callMPIFilesetinfo(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	info := c.infoOrNull(int32(c.int(1)), "info")
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.SetInfo(info)
+	return err
+}
+
+func callMPIFilesetsize(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	size := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.SetSize(size)
+	return err
+}
+
+func callMPIFilesetview(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	disp := c.int(1)
+	etype := c.datatype(int32(c.int(2)), "etype")
+	filetype := c.datatype(int32(c.int(3)), "filetype")
+	datarep := c.string(4, "datarep")
+	info := c.infoOrNull(int32(c.int(5)), "info")
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.SetView(disp, etype, filetype, datarep, info)
+	return err
+}
+
+func callMPIFilesync(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.Sync()
+	return err
+}
+
+func callMPIFilewrite(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileWrite, 0, buf)
+	c.storeStatus(4, &status)
+	return err
+}
+
+func callMPIFilewriteall(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileWrite|impl.AllRanks, 0, buf)
+	c.storeStatus(4, &status)
+	return err
+}
+
+func callMPIFilewriteallbegin(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.Begin(impl.FileWrite, 0, buf)
+	return err
+}
+
+func callMPIFilewriteallend(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(2, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.End(impl.FileWrite)
+	c.storeStatus(2, &status)
+	return err
+}
+
+func callMPIFilewriteat(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	c.pointer(5, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileWrite|impl.AtOffset, offset, buf)
+	c.storeStatus(5, &status)
+	return err
+}
+
+func callMPIFilewriteatall(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	c.pointer(5, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileWrite|impl.AtOffset|impl.AllRanks, offset, buf)
+	c.storeStatus(5, &status)
+	return err
+}
+
+func callMPIFilewriteatallbegin(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	offset := c.int(1)
+	buf := c.buffer(2, 3, 4, "buf", "count", "datatype")
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.Begin(impl.FileWrite|impl.AtOffset, offset, buf)
+	return err
+}
+
+func callMPIFilewriteatallend(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(2, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.End(impl.FileWrite | impl.AtOffset)
+	c.storeStatus(2, &status)
+	return err
+}
+
+func callMPIFilewriteordered(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileWrite|impl.SharedPointer|impl.AllRanks, 0, buf)
+	c.storeStatus(4, &status)
+	return err
+}
+
+func callMPIFilewriteorderedbegin(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	if c.err != nil {
+		return c.err
+	}
+	err = fh.Begin(impl.FileWrite|impl.SharedPointer, 0, buf)
+	return err
+}
+
+func callMPIFilewriteorderedend(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	c.pointer(2, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.End(impl.FileWrite | impl.SharedPointer)
+	c.storeStatus(2, &status)
+	return err
+}
+
+func callMPIFilewriteshared(c *call) (err error) {
+	fh := c.file(int32(c.int(0)), "fh")
+	buf := c.buffer(1, 2, 3, "buf", "count", "datatype")
+	c.pointer(4, "status")
+	var status statusValue
+	if c.err != nil {
+		return c.err
+	}
+	status, err = fh.Access(impl.FileWrite|impl.SharedPointer, 0, buf)
+	c.storeStatus(4, &status)
+	return err
+}
+
 func callMPIFinalize(c *call) (err error) {
 	err = c.finalize()
 	return err
@@ -1881,6 +3051,35 @@ func callMPIGathervinit(c *call) (err error) {
 	}
 	request, err = comm.Persistent(func() error { return comm.Gatherv(sendbuf, recvbuf, recvcounts, displs, recvtype, root) })
 	c.storeInt(10, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIGet(c *call) (err error) {
+	origin_addr := c.buffer(0, 1, 2, "origin_addr", "origin_count", "origin_datatype")
+	target_rank := c.int(3)
+	target_disp := c.int(4)
+	target_count := c.int(5)
+	target_datatype := c.datatypeOrNull(int32(c.int(6)), "target_datatype")
+	win := c.win(int32(c.int(7)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Get(origin_addr, target(target_rank, target_disp, target_count, target_datatype))
+	return err
+}
+
+func callMPIGetaccumulate(c *call) (err error) {
+	result_addr := c.buffer(3, 4, 5, "result_addr", "result_count", "result_datatype")
+	target_rank := c.int(6)
+	target_disp := c.int(7)
+	target_count := c.int(8)
+	target_datatype := c.datatypeOrNull(int32(c.int(9)), "target_datatype")
+	op := c.op(int32(c.int(10)), "op")
+	win := c.win(int32(c.int(11)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = c.getAccumulate(win, result_addr, target(target_rank, target_disp, target_count, target_datatype), op)
 	return err
 }
 
@@ -3109,6 +4308,21 @@ func callMPIKeyvalfree(c *call) (err error) {
 	return err
 }
 
+func callMPILookupname(c *call) (err error) {
+	service_name := c.string(0, "service_name")
+	c.infoOrNull(int32(c.int(1)), "info")
+	c.pointer(2, "port_name")
+	var port_name string
+	if c.err != nil {
+		return c.err
+	}
+	port_name, err = proc.LookupName(service_name)
+	if err == nil {
+		storeString(c.addr(2), abi.MPI_MAX_PORT_NAME, port_name)
+	}
+	return err
+}
+
 func callMPIMprobe(c *call) (err error) {
 	comm := c.comm(int32(c.int(2)), "comm")
 	source := c.int(0)
@@ -3358,6 +4572,20 @@ func callMPIOpfree(c *call) (err error) {
 	return err
 }
 
+func callMPIOpenport(c *call) (err error) {
+	info := c.infoOrNull(int32(c.int(0)), "info")
+	c.pointer(1, "port_name")
+	var port_name string
+	if c.err != nil {
+		return c.err
+	}
+	port_name, err = proc.OpenPort(info)
+	if err == nil {
+		storeString(c.addr(1), abi.MPI_MAX_PORT_NAME, port_name)
+	}
+	return err
+}
+
 func callMPIPack(c *call) (err error) {
 	c.comm(int32(c.int(6)), "comm")
 	inbuf := c.buffer(0, 1, 2, "inbuf", "incount", "datatype")
@@ -3473,7 +4701,7 @@ func callMPIPrecvinit(c *call) (err error) {
 	comm := c.comm(int32(c.int(6)), "comm")
 	buf := c.buffer(0, 2, 3, "buf", "count", "datatype")
 	partitions := c.int(1)
-	dest := c.int(4)
+	source := c.int(4)
 	tag := c.int(5)
 	c.infoOrNull(int32(c.int(7)), "info")
 	c.pointer(8, "request")
@@ -3481,7 +4709,7 @@ func callMPIPrecvinit(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	request, err = comm.PrecvInit(buf, partitions, dest, tag)
+	request, err = comm.PrecvInit(buf, partitions, source, tag)
 	c.storeInt(8, 4, int(requestHandle(request)))
 	return err
 }
@@ -3517,6 +4745,31 @@ func callMPIPsendinit(c *call) (err error) {
 	return err
 }
 
+func callMPIPublishname(c *call) (err error) {
+	service_name := c.string(0, "service_name")
+	c.infoOrNull(int32(c.int(1)), "info")
+	port_name := c.string(2, "port_name")
+	if c.err != nil {
+		return c.err
+	}
+	err = proc.PublishName(service_name, port_name)
+	return err
+}
+
+func callMPIPut(c *call) (err error) {
+	origin_addr := c.buffer(0, 1, 2, "origin_addr", "origin_count", "origin_datatype")
+	target_rank := c.int(3)
+	target_disp := c.int(4)
+	target_count := c.int(5)
+	target_datatype := c.datatypeOrNull(int32(c.int(6)), "target_datatype")
+	win := c.win(int32(c.int(7)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Put(origin_addr, target(target_rank, target_disp, target_count, target_datatype))
+	return err
+}
+
 func callMPIQuerythread(c *call) (err error) {
 	c.pointer(0, "provided")
 	var provided int
@@ -3527,6 +4780,24 @@ func callMPIQuerythread(c *call) (err error) {
 	if err == nil {
 		c.storeInt(0, 4, provided)
 	}
+	return err
+}
+
+func callMPIRaccumulate(c *call) (err error) {
+	origin_addr := c.buffer(0, 1, 2, "origin_addr", "origin_count", "origin_datatype")
+	target_rank := c.int(3)
+	target_disp := c.int(4)
+	target_count := c.int(5)
+	target_datatype := c.datatypeOrNull(int32(c.int(6)), "target_datatype")
+	op := c.op(int32(c.int(7)), "op")
+	win := c.win(int32(c.int(8)), "win")
+	c.pointer(9, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = win.Request(target_rank, win.Accumulate(origin_addr, target(target_rank, target_disp, target_count, target_datatype), op))
+	c.storeInt(9, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -3569,6 +4840,7 @@ func callMPIReduce(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
+	fastLane.AddDirect(comm.Handle, comm.Team(), coll.DirectReduce)
 	err = comm.Reduce(sendbuf, recvbuf, op, root)
 	return err
 }
@@ -3664,6 +4936,19 @@ func callMPIReducescatterinit(c *call) (err error) {
 	}
 	request, err = comm.Persistent(func() error { return comm.ReduceScatter(sendbuf, recvbuf, recvcounts, datatype, op) })
 	c.storeInt(7, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIRegisterdatarep(c *call) (err error) {
+	datarep := c.string(0, "datarep")
+	read_conversion_fn := c.addr(1)
+	write_conversion_fn := c.addr(2)
+	dtype_file_extent_fn := c.addr(3)
+	extra_state := c.addr(4)
+	if c.err != nil {
+		return c.err
+	}
+	err = newDatarep(extra_state, c.large(), impl.C).register(datarep, read_conversion_fn, write_conversion_fn, dtype_file_extent_fn)
 	return err
 }
 
@@ -3773,6 +5058,58 @@ func callMPIRequestgetstatussome(c *call) (err error) {
 	c.storeInt(2, 4, outcount)
 	c.array(3, 4, "array_of_indices").storeInts(first(array_of_indices, outcount))
 	c.array(4, 8, "array_of_statuses").storeStatuses(first(array_of_statuses, outcount), err)
+	return err
+}
+
+func callMPIRget(c *call) (err error) {
+	origin_addr := c.buffer(0, 1, 2, "origin_addr", "origin_count", "origin_datatype")
+	target_rank := c.int(3)
+	target_disp := c.int(4)
+	target_count := c.int(5)
+	target_datatype := c.datatypeOrNull(int32(c.int(6)), "target_datatype")
+	win := c.win(int32(c.int(7)), "win")
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = win.Request(target_rank, win.Get(origin_addr, target(target_rank, target_disp, target_count, target_datatype)))
+	c.storeInt(8, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIRgetaccumulate(c *call) (err error) {
+	result_addr := c.buffer(3, 4, 5, "result_addr", "result_count", "result_datatype")
+	target_rank := c.int(6)
+	target_disp := c.int(7)
+	target_count := c.int(8)
+	target_datatype := c.datatypeOrNull(int32(c.int(9)), "target_datatype")
+	op := c.op(int32(c.int(10)), "op")
+	win := c.win(int32(c.int(11)), "win")
+	c.pointer(12, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = win.Request(target_rank, c.getAccumulate(win, result_addr, target(target_rank, target_disp, target_count, target_datatype), op))
+	c.storeInt(12, 4, int(requestHandle(request)))
+	return err
+}
+
+func callMPIRput(c *call) (err error) {
+	origin_addr := c.buffer(0, 1, 2, "origin_addr", "origin_count", "origin_datatype")
+	target_rank := c.int(3)
+	target_disp := c.int(4)
+	target_count := c.int(5)
+	target_datatype := c.datatypeOrNull(int32(c.int(6)), "target_datatype")
+	win := c.win(int32(c.int(7)), "win")
+	c.pointer(8, "request")
+	var request requestValue
+	if c.err != nil {
+		return c.err
+	}
+	request, err = win.Request(target_rank, win.Put(origin_addr, target(target_rank, target_disp, target_count, target_datatype)))
+	c.storeInt(8, 4, int(requestHandle(request)))
 	return err
 }
 
@@ -5667,6 +7004,17 @@ func callMPIUnpackexternal(c *call) (err error) {
 	return err
 }
 
+func callMPIUnpublishname(c *call) (err error) {
+	service_name := c.string(0, "service_name")
+	c.infoOrNull(int32(c.int(1)), "info")
+	port_name := c.string(2, "port_name")
+	if c.err != nil {
+		return c.err
+	}
+	err = proc.UnpublishName(service_name, port_name)
+	return err
+}
+
 func callMPIWait(c *call) (err error) {
 	request := c.request(int32(c.intAt(0, 4, "request")), "request")
 	c.pointer(1, "status")
@@ -5728,6 +7076,448 @@ func callMPIWaitsome(c *call) (err error) {
 	return err
 }
 
+func callMPIWinallocate(c *call) (err error) {
+	comm := c.comm(int32(c.int(3)), "comm")
+	size := c.int(0)
+	disp_unit := c.int(1)
+	info := c.infoOrNull(int32(c.int(2)), "info")
+	c.pointer(4, "baseptr")
+	var baseptr mem.Addr
+	c.pointer(5, "win")
+	var win winValue
+	if c.err != nil {
+		return c.err
+	}
+	baseptr, win, err = comm.WinAllocate(size, disp_unit, info)
+	c.storeInt(5, 4, int(winHandle(win)))
+	if err == nil {
+		c.storeInt(4, 8, int(baseptr))
+	}
+	return err
+}
+
+func callMPIWinallocateshared(c *call) (err error) {
+	comm := c.comm(int32(c.int(3)), "comm")
+	size := c.int(0)
+	disp_unit := c.int(1)
+	info := c.infoOrNull(int32(c.int(2)), "info")
+	c.pointer(4, "baseptr")
+	var baseptr mem.Addr
+	c.pointer(5, "win")
+	var win winValue
+	if c.err != nil {
+		return c.err
+	}
+	baseptr, win, err = comm.WinAllocateShared(size, disp_unit, info)
+	c.storeInt(5, 4, int(winHandle(win)))
+	if err == nil {
+		c.storeInt(4, 8, int(baseptr))
+	}
+	return err
+}
+
+func callMPIWinattach(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	base := c.addr(1)
+	size := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Attach(base, size)
+	return err
+}
+
+func callMPIWincallerrhandler(c *call) (err error) {
+	c.win(int32(c.int(0)), "win")
+	errorcode := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = raise(errorcode)
+	return err
+}
+
+func callMPIWincomplete(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Complete()
+	return err
+}
+
+func callMPIWincreate(c *call) (err error) {
+	comm := c.comm(int32(c.int(4)), "comm")
+	base := c.addr(0)
+	size := c.int(1)
+	disp_unit := c.int(2)
+	info := c.infoOrNull(int32(c.int(3)), "info")
+	c.pointer(5, "win")
+	var win winValue
+	if c.err != nil {
+		return c.err
+	}
+	win, err = comm.WinCreate(base, size, disp_unit, info)
+	c.storeInt(5, 4, int(winHandle(win)))
+	return err
+}
+
+func callMPIWincreatedynamic(c *call) (err error) {
+	comm := c.comm(int32(c.int(1)), "comm")
+	info := c.infoOrNull(int32(c.int(0)), "info")
+	c.pointer(2, "win")
+	var win winValue
+	if c.err != nil {
+		return c.err
+	}
+	win, err = comm.WinCreateDynamic(info)
+	c.storeInt(2, 4, int(winHandle(win)))
+	return err
+}
+
+func callMPIWincreateerrhandler(c *call) (err error) {
+	win_errhandler_fn := c.addr(0)
+	c.pointer(1, "errhandler")
+	var errhandler errhandlerValue
+	if c.err != nil {
+		return c.err
+	}
+	errhandler, err = newWinErrhandler(win_errhandler_fn, callHandler, 0, 0)
+	c.storeInt(1, 4, int(errhandlerHandle(errhandler)))
+	return err
+}
+
+func callMPIWincreatekeyval(c *call) (err error) {
+	win_copy_attr_fn := c.addr(0)
+	win_delete_attr_fn := c.addr(1)
+	c.pointer(2, "win_keyval")
+	var win_keyval keyvalValue
+	extra_state := c.addr(3)
+	if c.err != nil {
+		return c.err
+	}
+	win_keyval = newKeyval(impl.WinObject, impl.C, win_copy_attr_fn, win_delete_attr_fn, int(extra_state))
+	c.storeInt(2, 4, int(keyvalHandle(win_keyval)))
+	return err
+}
+
+func callMPIWindeleteattr(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	win_keyval := c.keyval(int32(c.int(1)), "win_keyval")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.DeleteAttr(win_keyval.Keyval)
+	return err
+}
+
+func callMPIWindetach(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	base := c.addr(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Detach(base)
+	return err
+}
+
+func callMPIWinfence(c *call) (err error) {
+	assert := c.int(0)
+	win := c.win(int32(c.int(1)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Fence(assert)
+	return err
+}
+
+func callMPIWinflush(c *call) (err error) {
+	rank := c.int(0)
+	win := c.win(int32(c.int(1)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Flush(rank, true)
+	return err
+}
+
+func callMPIWinflushall(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.FlushAll(true)
+	return err
+}
+
+func callMPIWinflushlocal(c *call) (err error) {
+	rank := c.int(0)
+	win := c.win(int32(c.int(1)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Flush(rank, false)
+	return err
+}
+
+func callMPIWinflushlocalall(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.FlushAll(false)
+	return err
+}
+
+func callMPIWinfree(c *call) (err error) {
+	win := c.win(int32(c.intAt(0, 4, "win")), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = freeWin(c.addr(0), win)
+	return err
+}
+
+func callMPIWinfreekeyval(c *call) (err error) {
+	win_keyval := c.keyval(int32(c.intAt(0, 4, "win_keyval")), "win_keyval")
+	if c.err != nil {
+		return c.err
+	}
+	err = freeKeyval(c.addr(0), win_keyval, impl.WinObject)
+	return err
+}
+
+func callMPIWingetattr(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	win_keyval := c.keyval(int32(c.int(1)), "win_keyval")
+	c.pointer(2, "attribute_val")
+	var attribute_val mem.Addr
+	c.pointer(3, "flag")
+	var flag bool
+	if c.err != nil {
+		return c.err
+	}
+	attribute_val, flag, err = address(win.GetAttr(win_keyval.Keyval, impl.C))
+	if err == nil {
+		if flag {
+			c.storeInt(2, 8, int(attribute_val))
+		}
+		c.storeInt(3, 4, truth(flag))
+	}
+	return err
+}
+
+func callMPIWingeterrhandler(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	c.pointer(1, "errhandler")
+	var errhandler errhandlerValue
+	if c.err != nil {
+		return c.err
+	}
+	errhandler = getWinErrhandler(win)
+	c.storeInt(1, 4, int(errhandlerHandle(errhandler)))
+	return err
+}
+
+func callMPIWingetgroup(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	c.pointer(1, "group")
+	var group groupValue
+	if c.err != nil {
+		return c.err
+	}
+	group = win.Group()
+	c.storeInt(1, 4, int(c.groupHandle(group)))
+	return err
+}
+
+func callMPIWingetinfo(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	c.pointer(1, "info_used")
+	var info_used infoValue
+	if c.err != nil {
+		return c.err
+	}
+	info_used = win.GetInfo()
+	c.storeInt(1, 4, int(infoHandle(info_used)))
+	return err
+}
+
+func callMPIWingetname(c *call) (err error) {
+	win := c.winOrNull(int32(c.int(0)), "win")
+	c.pointer(1, "win_name")
+	var win_name string
+	c.pointer(2, "resultlen")
+	var resultlen int
+	if c.err != nil {
+		return c.err
+	}
+	win_name = winName(win)
+	resultlen = len(win_name)
+	if err == nil {
+		storeString(c.addr(1), abi.MPI_MAX_OBJECT_NAME, win_name)
+		c.storeInt(2, 4, resultlen)
+	}
+	return err
+}
+
+func callMPIWinlock(c *call) (err error) {
+	lock_type := c.int(0)
+	rank := c.int(1)
+	assert := c.int(2)
+	win := c.win(int32(c.int(3)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Lock(lock_type, rank, assert)
+	return err
+}
+
+func callMPIWinlockall(c *call) (err error) {
+	assert := c.int(0)
+	win := c.win(int32(c.int(1)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.LockAll(assert)
+	return err
+}
+
+func callMPIWinpost(c *call) (err error) {
+	group := c.group(int32(c.int(0)), "group")
+	assert := c.int(1)
+	win := c.win(int32(c.int(2)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Post(group, assert)
+	return err
+}
+
+func callMPIWinsetattr(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	win_keyval := c.keyval(int32(c.int(1)), "win_keyval")
+	attribute_val := c.addr(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = win.SetAttr(win_keyval.Keyval, int(attribute_val), impl.C)
+	return err
+}
+
+func callMPIWinseterrhandler(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	errhandler := c.errhandler(int32(c.int(1)), "errhandler")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.SetErrhandler(errhandler.Errhandler)
+	return err
+}
+
+func callMPIWinsetinfo(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	info := c.infoOrNull(int32(c.int(1)), "info")
+	if c.err != nil {
+		return c.err
+	}
+	win.SetInfo(info)
+	return err
+}
+
+func callMPIWinsetname(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	win_name := c.string(1, "win_name")
+	if c.err != nil {
+		return c.err
+	}
+	win.SetName(win_name)
+	return err
+}
+
+func callMPIWinsharedquery(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	rank := c.int(1)
+	c.pointer(2, "size")
+	var size int
+	c.pointer(3, "disp_unit")
+	var disp_unit int
+	c.pointer(4, "baseptr")
+	var baseptr mem.Addr
+	if c.err != nil {
+		return c.err
+	}
+	size, disp_unit, baseptr, err = win.SharedQuery(rank)
+	if err == nil {
+		c.storeInt(2, 8, size)
+		c.storeInt(3, c.countWidth(), disp_unit)
+		c.storeInt(4, 8, int(baseptr))
+	}
+	return err
+}
+
+func callMPIWinstart(c *call) (err error) {
+	group := c.group(int32(c.int(0)), "group")
+	assert := c.int(1)
+	win := c.win(int32(c.int(2)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Start(group, assert)
+	return err
+}
+
+func callMPIWinsync(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	win.Sync()
+	return err
+}
+
+func callMPIWintest(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	c.pointer(1, "flag")
+	var flag bool
+	if c.err != nil {
+		return c.err
+	}
+	flag, err = win.Test()
+	if err == nil {
+		c.storeInt(1, 4, truth(flag))
+	}
+	return err
+}
+
+func callMPIWinunlock(c *call) (err error) {
+	rank := c.int(0)
+	win := c.win(int32(c.int(1)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Unlock(rank)
+	return err
+}
+
+func callMPIWinunlockall(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.UnlockAll()
+	return err
+}
+
+func callMPIWinwait(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	if c.err != nil {
+		return c.err
+	}
+	err = win.Wait()
+	return err
+}
+
 func callgompibadpointer(c *call) (err error) {
 	function := c.string(0, "function")
 	argument := c.string(1, "argument")
@@ -5736,6 +7526,28 @@ func callgompibadpointer(c *call) (err error) {
 		return c.err
 	}
 	err = namedError{function, badPointer(argument, value)}
+	return err
+}
+
+func callgompifortrancheckpointaddcallbacks(c *call) (err error) {
+	checkpoint_fn := c.addr(0)
+	continue_fn := c.addr(1)
+	restart_fn := c.addr(2)
+	extra_state := c.int(3)
+	if c.err != nil {
+		return c.err
+	}
+	addCheckpointCallbacks(checkpoint_fn, continue_fn, restart_fn, extra_state, true)
+	return err
+}
+
+func callgompifortranclosesection(c *call) (err error) {
+	view := c.addr(0)
+	request := c.int(1)
+	if c.err != nil {
+		return c.err
+	}
+	err = closeSection(view, int32(request))
 	return err
 }
 
@@ -5801,6 +7613,32 @@ func callgompifortrangrequeststart(c *call) (err error) {
 	return err
 }
 
+func callgompifortranisroot(c *call) (err error) {
+	root := c.int(0)
+	comm := c.int(1)
+	c.pointer(2, "flag")
+	var flag bool
+	if c.err != nil {
+		return c.err
+	}
+	flag = isRoot(root, comm)
+	if err == nil {
+		c.storeInt(2, 4, truth(flag))
+	}
+	return err
+}
+
+func callgompifortranopensection(c *call) (err error) {
+	section := c.addr(0)
+	use := c.addr(1)
+	view := c.addr(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = c.openSection(section, use, view)
+	return err
+}
+
 func callgompifortranoverflow(c *call) (err error) {
 	function := c.string(0, "function")
 	argument := c.string(1, "argument")
@@ -5809,6 +7647,19 @@ func callgompifortranoverflow(c *call) (err error) {
 		return c.err
 	}
 	err = fortranOverflow(function, argument, value)
+	return err
+}
+
+func callgompifortranregisterdatarep(c *call) (err error) {
+	datarep := c.string(0, "datarep")
+	read_fn := c.addr(1)
+	write_fn := c.addr(2)
+	extent_fn := c.addr(3)
+	extra_state := c.int(4)
+	if c.err != nil {
+		return c.err
+	}
+	err = newDatarep(mem.Addr(extra_state), false, impl.FortranAddress).register(datarep, read_fn, write_fn, extent_fn)
 	return err
 }
 
@@ -5854,6 +7705,60 @@ func callgompifortrantypesetattr(c *call) (err error) {
 		return c.err
 	}
 	err = proc.TypeSetAttr(datatype, keyval.Keyval, value, impl.FortranAddress)
+	return err
+}
+
+func callgompifortranwincreatekeyval(c *call) (err error) {
+	copy_fn := c.addr(0)
+	delete_fn := c.addr(1)
+	c.pointer(2, "keyval")
+	var keyval keyvalValue
+	extra_state := c.int(3)
+	if c.err != nil {
+		return c.err
+	}
+	keyval = newKeyval(impl.WinObject, impl.FortranAddress, copy_fn, delete_fn, extra_state)
+	c.storeInt(2, 4, int(keyvalHandle(keyval)))
+	return err
+}
+
+func callgompifortranwingetattr(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	keyval := c.keyval(int32(c.int(1)), "keyval")
+	c.pointer(2, "value")
+	var value int
+	c.pointer(3, "flag")
+	var flag bool
+	if c.err != nil {
+		return c.err
+	}
+	value, flag, err = win.GetAttr(keyval.Keyval, impl.FortranAddress)
+	if err == nil {
+		if flag {
+			c.storeInt(2, 8, value)
+		}
+		c.storeInt(3, 4, truth(flag))
+	}
+	return err
+}
+
+func callgompifortranwinsetattr(c *call) (err error) {
+	win := c.win(int32(c.int(0)), "win")
+	keyval := c.keyval(int32(c.int(1)), "keyval")
+	value := c.int(2)
+	if c.err != nil {
+		return c.err
+	}
+	err = win.SetAttr(keyval.Keyval, value, impl.FortranAddress)
+	return err
+}
+
+func callgompilogclock(c *call) (err error) {
+	seconds := c.addr(0)
+	if c.err != nil {
+		return c.err
+	}
+	logClock(seconds)
 	return err
 }
 

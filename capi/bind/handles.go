@@ -83,7 +83,6 @@ func (c *call) errhandlerOrNull(handle int32, name string) *errhandler {
 }
 
 func (c *call) info(handle int32, name string) *impl.Info { return infos.check(c, handle, name) }
-func (c *call) keyval(handle int32, name string) *keyval  { return keyvals.check(c, handle, name) }
 func (c *call) op(handle int32, name string) *op.Op       { return ops.check(c, handle, name) }
 
 func (c *call) commOrNull(handle int32, name string) *impl.Comm {
@@ -135,7 +134,7 @@ func commHandle(comm *impl.Comm) int32 {
 		return abi.MPI_COMM_NULL
 	}
 	comms.share(comm, &comm.Handle)
-	fastLane.AddComm(comm.Handle, comm.Context(), comm.Size())
+	offerToLane(comm)
 	return comm.Handle
 }
 

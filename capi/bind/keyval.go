@@ -21,6 +21,7 @@ type keyval struct {
 const pointerAttribute = 0
 
 func registerKeyvals() {
+	registerWindowKeyvals()
 	for handle, key := range map[int32]impl.PredefinedKey{
 		abi.MPI_TAG_UB: impl.TagUB, abi.MPI_HOST: impl.Host, abi.MPI_IO: impl.IO,
 		abi.MPI_WTIME_IS_GLOBAL: impl.WtimeIsGlobal, abi.MPI_UNIVERSE_SIZE: impl.UniverseSize,
@@ -46,6 +47,13 @@ func newKeyval(object impl.ObjectKind, language impl.Language, copyFn, deleteFn 
 	return k
 }
 
+func (c *call) keyval(handle int32, name string) *keyval {
+	if k := windowKeyvals[handle]; k != nil {
+		return k
+	}
+	return keyvals.check(c, handle, name)
+}
+
 func keyvalHandle(k *keyval) int32 { return k.Handle }
 
 func freeKeyval(a mem.Addr, k *keyval, object impl.ObjectKind) error {
@@ -67,6 +75,9 @@ func fortranLanguage(width int) impl.Language {
 func handleOf(object any) int {
 	if t, ok := object.(*datatype.Type); ok {
 		return int(t.Handle)
+	}
+	if w, ok := object.(*impl.Win); ok {
+		return int(w.Handle)
 	}
 	return int(object.(*impl.Comm).Handle)
 }

@@ -2,25 +2,39 @@ package bind
 
 import (
 	"cmp"
-	"strconv"
 	"syscall"
 
 	"gompi/capi/abi"
 	"gompi/impl"
-	"gompi/impl/ch3/shm"
+	"gompi/impl/ch3"
+	"gompi/impl/ch3/routes"
+	"gompi/impl/param"
+	"gompi/impl/pmi"
 )
 
 // mainThread called MPI_Init, or else started the first session. Go runs each call on the thread that made it.
 var mainThread int
 
 func newProcess() *impl.Process {
-	return impl.NewProcess(impl.Config{
+	p := impl.NewProcess(impl.Config{
 		Environ: func() []string { return tools.Environ() },
-		Connect: connect,
-		Channel: shm.New,
-		Stderr:  stderr{},
+		Connect: connectWithBacktraces,
+		Routes: func(settings *param.Settings, job pmi.Job) ([]ch3.Route, error) {
+			return routes.Choose(settings, job, proc.Getenv)
+		},
+		Lost:   endJobWithoutPeer,
+		Stderr: stderr{},
+
+		StartMpiexec: startMpiexec,
+		EndJob:       endJob,
+		CallStack:    host.CallStack,
+		Sites:        sites,
 	})
+	p.WhenTroubled(func(comm *impl.Comm) { fastLane.HideComm(comm.Handle) })
+	return p
 }
+
+func endJobWithoutPeer(cause error) { endJob(pmi.LostPeerCode, cause.Error()) }
 
 func initialize(required int) (provided int, err error) {
 	level, err := proc.Init(impl.ThreadLevel(required))
@@ -32,7 +46,7 @@ func initialize(required int) (provided int, err error) {
 	for handle, comm := range map[int32]*impl.Comm{abi.MPI_COMM_WORLD: proc.World(), abi.MPI_COMM_SELF: proc.Self()} {
 		comm.Handle = handle
 		comms.define(handle, comm)
-		fastLane.AddComm(handle, comm.Context(), comm.Size())
+		offerToLane(comm)
 	}
 	openLane()
 	return int(level), nil
@@ -41,7 +55,9 @@ func initialize(required int) (provided int, err error) {
 // started follows MPI_Init, and a first session that comes before it.
 func started() {
 	host.UnbufferStdout()
-	mainThread = syscall.Gettid()
+	if mainThread = syscall.Gettid(); proc.LogsClock() {
+		fastLane.LogsClock = 1
+	}
 	proc.FillEnv(infos.get(abi.MPI_INFO_ENV), commandLine())
 }
 
@@ -52,7 +68,7 @@ func noteWorld() {
 }
 
 func openLane() {
-	if proc.Settings().FastLane {
+	if !measureCalls() && proc.Settings().FastLane {
 		fastLane.Open(proc.Device())
 	}
 }
@@ -72,6 +88,7 @@ func (c *call) finalize() error {
 	}
 	noteWorld()
 	forgetWorld()
+	forgetWorldWindows()
 	return cmp.Or(err, closeIfIdle())
 }
 
@@ -90,15 +107,3 @@ func forgetWorld() {
 }
 
 func isThreadMain() bool { return syscall.Gettid() == mainThread }
-
-// rankPrefix names this process in a message, even before MPI_Init.
-func rankPrefix() string {
-	rank := proc.Getenv("PMI_RANK")
-	if world := proc.World(); world != nil {
-		rank = strconv.Itoa(world.Rank())
-	}
-	if rank == "" {
-		return ""
-	}
-	return "rank " + rank + ": "
-}

@@ -95,14 +95,27 @@ func closeIfIdle() error {
 	}
 	fastLane.Close()
 	if exiting {
-		return proc.Exit()
+		err := proc.Exit()
+		if code := proc.AwaitSpawned(); code != 0 && err == nil {
+			return spawnedFailure(code)
+		}
+		if proc.HasFindings() && err == nil {
+			return findings{}
+		}
+		return err
 	}
 	// A hook that is added while the process exits still runs.
-	if proc.Device() != nil && !watchingExit && host.WatchExit != nil {
+	if proc.Device() != nil || proc.MustAwaitSpawned() || proc.HasFindings() {
+		watchExit()
+	}
+	return nil
+}
+
+func watchExit() {
+	if !watchingExit && host.WatchExit != nil {
 		watchingExit = true
 		host.WatchExit()
 	}
-	return nil
 }
 
 // nthPset stores as much of the name as fits, and returns the room that all of it needs.
@@ -121,5 +134,5 @@ func nthPset(s *impl.Session, n, room int, to mem.Addr) (needed int, err error) 
 }
 
 func (c *call) origin(stringtag string, info *impl.Info, h *errhandler) impl.Origin {
-	return impl.Origin{Session: c.within, Stringtag: stringtag, Info: info, Errhandler: h.orInitial()}
+	return impl.Origin{Session: c.within, Stringtag: stringtag, MaxTag: maxStringtag(), Info: info, Errhandler: h.orInitial()}
 }

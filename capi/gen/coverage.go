@@ -23,16 +23,23 @@ func emitCoverage() files {
 	for _, section := range []struct {
 		title                string
 		supported, extension bool
+		own                  bool
 	}{
-		{"Supported", true, false},
-		{"Missing", false, false},
-		{"MPICH's extensions, supported", true, true},
-		{"MPICH's extensions, missing", false, true},
+		{"Supported", true, false, false},
+		{"Missing", false, false, false},
+		{"gompi's extensions", true, true, true},
+		{"MPICH's extensions, supported", true, true, false},
+		{"MPICH's extensions, missing", false, true, false},
 	} {
 		functions := slices.DeleteFunc(spec.Functions(), func(f *spec.Function) bool {
-			return f.Supported != section.supported || f.Extension != section.extension
+			return f.Supported != section.supported || f.Extension != section.extension || (f.Chapter == "checkpoints") != section.own
 		})
-		fmt.Fprintf(&b, "\n## %s (%d)\n\n| chapter | functions |\n|---|---|\n", section.title, len(functions))
+		fmt.Fprintf(&b, "\n## %s (%d)\n\n", section.title, len(functions))
+		if len(functions) == 0 {
+			b.WriteString("None.\n")
+			continue
+		}
+		b.WriteString("| chapter | functions |\n|---|---|\n")
 		writeChapters(&b, functions)
 	}
 	return files{"docs/functions.md": b.String()}

@@ -11,15 +11,18 @@ import (
 // handWrittenFortran lists the functions whose mpif.h routine is in fortran/special.h.
 var handWrittenFortran = []string{
 	"MPI_Attr_get", "MPI_Attr_put", "MPI_Keyval_create",
-	"MPI_Grequest_start",
+	"MPI_Grequest_start", "MPI_Register_datarep", "MPIX_Checkpoint_add_callbacks",
+	"MPI_Comm_spawn", "MPI_Comm_spawn_multiple",
 	"MPI_Comm_create_keyval", "MPI_Comm_get_attr", "MPI_Comm_set_attr",
 	"MPI_Type_create_keyval", "MPI_Type_get_attr", "MPI_Type_set_attr",
+	"MPI_Win_create_keyval", "MPI_Win_get_attr", "MPI_Win_set_attr",
 	"MPI_Info_get", "MPI_Info_get_string", "MPI_Pcontrol", "MPI_Session_get_nth_pset",
 }
 
 // sharedCallbacks get the same arguments in Fortran as in C, since their handles are integers in both.
 var sharedCallbacks = []string{
 	"MPI_User_function", "MPI_Comm_errhandler_function", "MPI_Session_errhandler_function", "MPI_Win_errhandler_function",
+	"MPI_File_errhandler_function", // the low half of an MPI_File is its integer
 }
 
 // impliedCapacities bounds the output strings that the function table gives no capacity.

@@ -17,6 +17,7 @@ package bind
 
 import (
 	"gompi/capi/abi"
+	"gompi/impl/coll"
 	"gompi/impl"
 	types "gompi/impl/datatype"
 	"gompi/impl/mem"
@@ -183,6 +184,8 @@ func (g *glue) storeScalar(i int, p spec.Param) {
 	switch kind := p.Kind.Name; {
 	case kind == "group": // it inherits the session of the call's arguments
 		g.always = append(g.always, fmt.Sprintf("c.storeInt(%d, 4, int(c.groupHandle(%s)))", i, p.Name))
+	case kind == "file": // a pointer in C
+		g.always = append(g.always, fmt.Sprintf("c.storeInt(%d, 8, int(fileHandle(%s)))", i, p.Name))
 	case isHandle(p):
 		g.always = append(g.always, fmt.Sprintf("c.storeInt(%d, 4, int(%sHandle(%s)))", i, kind, p.Name))
 	case kind == "status":

@@ -14,6 +14,7 @@ import (
 	"gompi/impl/datatype"
 	"gompi/impl/mem"
 	"gompi/impl/request"
+	"gompi/impl/rma"
 )
 
 // emitLayout gives the C fast lane the structures and constants that Go defines.
@@ -26,6 +27,9 @@ func emitLayout() files {
 		value uint64
 	}{
 		{"LANE_SLOTS", lane.Slots},
+		{"WINDOW_SLOTS", lane.WindowSlots},
+		{"GUARD_STRIDE", uint64(rma.GuardStride)},
+		{"SYNCS_PER_YIELD", rma.SyncsPerYield},
 		{"RECORD_BYTES", mem.RecordBytes},
 		{"CHUNK_SHIFT", mem.ChunkShift},
 		{"LINE_BYTES", ring.LineBytes},
@@ -37,6 +41,9 @@ func emitLayout() files {
 		{"PATTERN_ANY_TAG", uint64(match.AnyTag)},
 		{"PATTERNS", match.Patterns},
 		{"PACKET_WHOLE", uint64(ch3.Whole)},
+		{"PACKET_FIRST", uint64(ch3.First)},
+		{"PACKET_MORE", uint64(ch3.More)},
+		{"STATE_MOVING", uint64(request.Moving)},
 		{"WHOLE_LIMIT", ch3.WholeLimit},
 		{"SLOW_YIELD", uint64(ch3.SlowYield)},
 		{"SLEEPS_AFTER_SLOW_YIELD", ch3.SleepsAfterSlowYield},
@@ -54,9 +61,20 @@ func emitLayout() files {
 		{"MAX_SHORTCUT_BYTES", coll.MaxShortcutBytes},
 		{"SEND_VALUE", uint64(coll.SendValue)},
 		{"RECEIVE_VALUE", uint64(coll.ReceiveValue)},
+		{"SEND_BLOCK", uint64(coll.SendBlock)},
+		{"RECEIVE_BLOCK", uint64(coll.ReceiveBlock)},
+		{"MAX_SHORTCUT_BLOCK", coll.MaxShortcutBlock},
+		{"DIRECT_ALLTOALL", uint64(coll.DirectAlltoall)},
+		{"DIRECT_ALLGATHER", uint64(coll.DirectAllgather)},
+		{"DIRECT_REDUCE", uint64(coll.DirectReduce)},
+		{"DIRECT_BCAST", uint64(coll.DirectBcast)},
 		{"COMBINE_BELOW", uint64(coll.CombineBelow)},
+		{"FORMAT_INT8", uint64(datatype.FormatInt8)},
+		{"FORMAT_INT16", uint64(datatype.FormatInt16)},
 		{"FORMAT_INT32", uint64(datatype.FormatInt32)},
 		{"FORMAT_INT64", uint64(datatype.FormatInt64)},
+		{"FORMAT_UINT8", uint64(datatype.FormatUint8)},
+		{"FORMAT_UINT16", uint64(datatype.FormatUint16)},
 		{"FORMAT_UINT32", uint64(datatype.FormatUint32)},
 		{"FORMAT_UINT64", uint64(datatype.FormatUint64)},
 		{"FORMAT_FLOAT32", uint64(datatype.FormatFloat32)},
@@ -67,8 +85,8 @@ func emitLayout() files {
 		fmt.Fprintf(&l, "#define %s %#x\n", c.name, c.value)
 	}
 	for _, value := range []any{
-		lane.State{}, ch3.Engine{}, ch3.Account{}, ch3.Header{}, ch3.OwnerWord{},
-		request.Request{}, match.Bucket{}, ring.Inbox{}, ring.Outlet{}, ring.Control{},
+		lane.State{}, ch3.Engine{}, ch3.Account{}, ch3.Packet{}, ch3.OwnerWord{},
+		request.Request{}, match.Bucket{}, ring.Inbox{}, ring.Outlet{}, ring.Control{}, rma.WindowShortcut{}, rma.Part{},
 	} {
 		l.define(reflect.TypeOf(value))
 	}
@@ -106,6 +124,8 @@ func (l *layout) declare(t reflect.Type, name string) string {
 		return structName(t) + " " + name
 	case t.Kind() == reflect.Uintptr:
 		return "void *" + name
+	case t.Kind() == reflect.Bool:
+		return "_Bool " + name
 	case reflect.Zero(t).CanInt():
 		return fmt.Sprintf("int%d_t %s", t.Bits(), name)
 	case reflect.Zero(t).CanUint():

@@ -22,12 +22,16 @@ func emitters() []func() files {
 	return []func() files{
 		emitConstants,
 		emitFortranRoutines,
+		emitF08Routines,
+		emitF08Modules,
+		emitModule,
 		emitPrototypes,
 		emitWrappers,
 		emitGlue,
 		emitClasses,
 		emitCoverage,
 		emitLayout,
+		emitStandardABI,
 	}
 }
 

@@ -79,7 +79,9 @@ func supportedBody(f *spec.Function, large bool) []string {
 		}
 		words = append(words, "(gompi_word)"+p.Name)
 	}
-	if f.Fast != "" {
+	if strings.Contains(f.Fast, "&code") {
+		body = append(body, "int code = MPI_SUCCESS;", "if ("+f.Fast+")", "    return code;")
+	} else if f.Fast != "" {
 		body = append(body, "if ("+f.Fast+")", "    return MPI_SUCCESS;")
 	}
 	if len(words) == 0 {

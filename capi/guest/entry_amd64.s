@@ -7,4 +7,8 @@ TEXT gompi_locate_runtime(SB), NOSPLIT|NOFRAME, $0
 	MOVQ AX, 0(CX)
 	LEAQ runtime·sigtable(SB), AX
 	MOVQ AX, 8(CX)
+	LEAQ runtime·text(SB), AX
+	MOVQ AX, 16(CX)
+	LEAQ runtime·etext(SB), AX
+	MOVQ AX, 24(CX)
 	RET

@@ -9,7 +9,7 @@ import "runtime"
 
 // spareProcs are for the collector and for gompi's own goroutines.
 // native/runtime.c starts the runtime with enough for one thread.
-const spareProcs = 3
+const spareProcs = 4
 
 // Admit readies the runtime for the calling thread, which is one of threads
 // living ones that call Go. Calls must not overlap.

@@ -13,9 +13,19 @@
 extern int gompi_enter_go(int function, uintptr_t words, uintptr_t reaction);
 
 __thread volatile int gompi_inside __attribute__((tls_model("initial-exec")));
+__thread const struct gompi_crossing *volatile gompi_crossing __attribute__((tls_model("initial-exec")));
 
 /* The program's floating-point traps, while they are off for Go's sake. */
 static __thread unsigned suspended_traps __attribute__((tls_model("initial-exec")));
+
+static inline __attribute__((always_inline)) int enter_go(int function, const gompi_word *words, struct gompi_reaction *reaction)
+{
+    struct gompi_crossing crossing = {GOMPI_CALLER(), gompi_crossing};
+    gompi_crossing = &crossing;
+    int failed = gompi_enter_go(function, (uintptr_t)words, (uintptr_t)reaction);
+    gompi_crossing = crossing.outer;
+    return failed;
+}
 
 static bool reduces(int function)
 {
@@ -53,7 +63,7 @@ static int cross_without_traps(int function, const gompi_word *words, unsigned t
     gompi_inside = 1;
     suspended_traps = traps;
     gompi_set_float_exceptions(0, 0);
-    int failed = gompi_enter_go(function, (uintptr_t)words, (uintptr_t)&reaction);
+    int failed = enter_go(function, words, &reaction);
     unsigned raised = reduces(function) ? gompi_float_flags() : 0;
     gompi_set_float_exceptions(traps, flags | (raised & ~traps));
     suspended_traps = 0;
@@ -86,7 +96,7 @@ int gompi_cross(int function, const gompi_word *words)
         return cross_with_care(function, words);
     struct gompi_reaction reaction;
     gompi_inside = 1;
-    int failed = gompi_enter_go(function, (uintptr_t)words, (uintptr_t)&reaction);
+    int failed = enter_go(function, words, &reaction);
     gompi_inside = 0;
     return __builtin_expect(failed, 0) ? gompi_react(&reaction) : 0;
 }
@@ -101,12 +111,14 @@ typedef int any_callback(gompi_word, gompi_word, gompi_word, gompi_word,
 int gompi_call_user(uintptr_t function, uintptr_t words)
 {
     const gompi_word *w = (const gompi_word *)words;
+    const struct gompi_crossing *crossing = gompi_crossing;
     unsigned traps = suspended_traps;
     if (traps != 0)
         gompi_set_float_exceptions(traps, gompi_float_flags());
     suspended_traps = 0;
     gompi_inside = 0;
     int result = ((any_callback *)function)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
+    gompi_crossing = crossing; /* a longjmp within the callback may have left another */
     gompi_inside = 1;
     suspended_traps = traps;
     if (traps != 0)

@@ -3,6 +3,7 @@
 #ifndef GOMPI_FORTRAN_SUPPORT_H
 #define GOMPI_FORTRAN_SUPPORT_H
 
+#include "fortran_section.h"
 #include "mpi.h"
 
 /* The integer that holds an attribute's value or a keyval's extra state. */
@@ -20,16 +21,30 @@ int gompi_fortran_comm_set_attr(MPI_Comm comm, int keyval, MPI_Aint value, int w
 int gompi_fortran_comm_get_attr(MPI_Comm comm, int keyval, MPI_Aint *value, int *flag);
 int gompi_fortran_type_set_attr(MPI_Datatype datatype, int keyval, MPI_Aint value);
 int gompi_fortran_type_get_attr(MPI_Datatype datatype, int keyval, MPI_Aint *value, int *flag);
+int gompi_fortran_win_set_attr(MPI_Win win, int keyval, MPI_Aint value);
+int gompi_fortran_win_get_attr(MPI_Win win, int keyval, MPI_Aint *value, int *flag);
 
 /* The callbacks get every argument by reference, and ierror last. */
 int gompi_fortran_comm_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn,
                                      int *keyval, MPI_Aint extra_state, int width);
 int gompi_fortran_type_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn,
                                      int *keyval, MPI_Aint extra_state);
+int gompi_fortran_win_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn,
+                                    int *keyval, MPI_Aint extra_state);
 
 /* The same goes for these callbacks, which get the caller's own extra_state. */
 int gompi_fortran_grequest_start(gompi_fortran_procedure *query_fn, gompi_fortran_procedure *free_fn,
                                  gompi_fortran_procedure *cancel_fn, void *extra_state, MPI_Request *request);
+
+int gompi_fortran_checkpoint_add_callbacks(gompi_fortran_procedure *checkpoint_fn, gompi_fortran_procedure *continue_fn,
+                                           gompi_fortran_procedure *restart_fn, MPI_Aint extra_state);
+
+/* A conversion function is NULL for MPI_CONVERSION_FN_NULL. */
+int gompi_fortran_register_datarep(const char *datarep, gompi_fortran_procedure *read_fn, gompi_fortran_procedure *write_fn,
+                                   gompi_fortran_procedure *extent_fn, MPI_Aint extra_state);
+
+/* Says whether this process has that rank. An invalid communicator is no error here. */
+int gompi_fortran_is_root(int root, int comm, int *flag);
 
 /* Reports that value, a result of one of the MPI-1 routines, does not fit an INTEGER. */
 int gompi_fortran_overflow(const char *function, const char *argument, MPI_Aint value);

@@ -3,7 +3,9 @@
 
 #include <pthread.h>
 
-#include "lane_transfer.h"
+#include "functions.h"
+#include "lane_receive.h"
+#include "lane_send.h"
 
 #define HANDLE_INDEX ((1u << 26) - 1)
 #define REQUEST_BITS (1u << 31 | MPI_REQUEST_NULL)
@@ -11,7 +13,11 @@
 struct state gompi_lane;
 
 /* A forked child shares the parent's rings, and must not touch them. */
-static void close_in_child(void) { gompi_lane.engine = NULL; }
+static void close_in_child(void)
+{
+    gompi_lane.engine = NULL;
+    gompi_lane.answers = 0;
+}
 
 void *gompi_lane_state(void)
 {
@@ -27,37 +33,42 @@ INLINE void set_status(MPI_Status *status, int source, int tag, int64_t bytes)
     status->MPI_TAG = tag;
 }
 
-INLINE bool receive(struct engine *e, struct transfer *t, MPI_Status *status)
+INLINE void finish(struct engine *e, struct request *r, MPI_Request *handle, MPI_Status *status)
 {
-    if (!receive_whole(e, t))
-        return false;
-    if (status != MPI_STATUS_IGNORE)
-        set_status(status, t->key.source, t->key.tag, t->size);
-    return true;
+    if (status != MPI_STATUS_IGNORE && r->kind == KIND_RECEIVE)
+        set_status(status, r->entry.key.source, r->entry.key.tag, r->total);
+    else if (status != MPI_STATUS_IGNORE)
+        set_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+    r->kind = KIND_UNUSED;
+    table_give(&e->records, *handle & HANDLE_INDEX);
+    *handle = MPI_REQUEST_NULL;
 }
 
-INLINE struct request *new_request(struct engine *e, uint8_t kind, const struct transfer *t, MPI_Request *handle)
+/* Ends a blocking receive, and leaves. */
+INLINE int receive(struct engine *e, struct transfer *t, MPI_Status *status, int *code)
 {
-    uint32_t id = table_take(&e->records);
-    struct request *r = table_at(&e->records, id);
-    *handle = (MPI_Request)(REQUEST_BITS | id);
-    r->entry.key = t->key;
-    r->addr = t->buf;
-    r->size = t->size;
-    r->total = r->moved = 0;
-    r->peer = t->peer;
-    r->extra = 0;
-    r->kind = kind;
-    r->state = STATE_DONE;
-    r->flags = r->failure = 0;
-    return r;
+    if (!receive_whole(e, t))
+        return leave(0);
+    if (UNLIKELY(t->begun)) {
+        MPI_Request handle = (MPI_Request)(REQUEST_BITS | t->begun);
+        struct request *r = table_at(&e->records, t->begun);
+        if (!spin(e, r, NULL)) {
+            leave(0);
+            *code = gompi_cross(GOMPI_CALL_MPI_Wait, (gompi_word[]){(gompi_word)&handle, (gompi_word)status});
+            return 1;
+        }
+        finish(e, r, &handle, status);
+    } else if (status != MPI_STATUS_IGNORE) {
+        set_status(status, t->key.source, t->key.tag, t->size);
+    }
+    return leave(1);
 }
 
 int gompi_lane_send(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
     struct transfer t;
     struct engine *e = enter();
-    return e && leave(describe_send(&t, buf, count, datatype, dest, tag, find_comm(comm)) && send_whole(e, &t));
+    return e && leave(describe_send(&t, buf, count, datatype, dest, tag, find_comm(comm)) && send_eager(e, &t));
 }
 
 int gompi_lane_isend(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
@@ -69,19 +80,21 @@ int gompi_lane_isend(const void *buf, MPI_Count count, MPI_Datatype datatype, in
         return 0;
     if (!request || !e->records.free || !describe_send(&t, buf, count, datatype, dest, tag, find_comm(comm)))
         return leave(0);
-    const struct account *a = send_whole(e, &t);
-    if (a)
-        new_request(e, KIND_SEND, &t, request)->sequence = a->sent;
-    return leave(a != NULL);
+    const struct account *a = send_eager(e, &t);
+    if (!a)
+        return leave(0);
+    uint32_t id;
+    new_request(e, KIND_SEND, &t, &id)->sequence = a->sent;
+    *request = (MPI_Request)(REQUEST_BITS | id);
+    return leave(1);
 }
 
 int gompi_lane_recv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-                    MPI_Status *status)
+                    MPI_Status *status, int *code)
 {
     struct transfer t;
-    struct engine *e = enter();
-    return e && leave(status && describe_receive(&t, buf, count, datatype, source, tag, find_comm(comm)) &&
-                      receive(e, &t, status));
+    struct engine *e = status ? enter() : NULL;
+    return e && (describe_receive(&t, buf, count, datatype, source, tag, find_comm(comm)) ? receive(e, &t, status, code) : leave(0));
 }
 
 int gompi_lane_irecv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
@@ -97,19 +110,21 @@ int gompi_lane_irecv(void *buf, MPI_Count count, MPI_Datatype datatype, int sour
     enum outcome p = take_over(e, &t);
     if (p == NEEDS_GO)
         return leave(0);
-    struct request *r = new_request(e, KIND_RECEIVE, &t, request);
+    uint32_t id;
+    struct request *r = new_request(e, KIND_RECEIVE, &t, &id);
+    *request = (MPI_Request)(REQUEST_BITS | id);
     if (p == RECEIVED) {
         r->total = t.size;
     } else {
         r->state = STATE_POSTED;
-        posted_add(e, *request & HANDLE_INDEX, &r->entry);
+        posted_add(e, id, &r->entry);
     }
     return leave(1);
 }
 
 int gompi_lane_sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int *dest, int sendtag,
                         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag,
-                        MPI_Comm comm, MPI_Status *status)
+                        MPI_Comm comm, MPI_Status *status, int *code)
 {
     struct transfer out, in;
     struct engine *e = enter();
@@ -117,32 +132,21 @@ int gompi_lane_sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
         return 0;
     const struct comm *c = find_comm(comm);
     if (!status || !describe_send(&out, sendbuf, sendcount, sendtype, *dest, sendtag, c) ||
-        !describe_receive(&in, recvbuf, recvcount, recvtype, source, recvtag, c) || !send_whole(e, &out))
+        !describe_receive(&in, recvbuf, recvcount, recvtype, source, recvtag, c) || !send_eager(e, &out))
         return leave(0);
     *dest = MPI_PROC_NULL;
-    return leave(receive(e, &in, status));
+    return receive(e, &in, status, code);
 }
 
 /* Returns a plain send or receive that has met nothing unusual so far. */
 INLINE struct request *find_request(const struct engine *e, MPI_Request handle)
 {
     uint32_t id = (uint32_t)handle ^ REQUEST_BITS;
-    if (id - 1 >= e->records.len - 1 || !e->records.len)
+    if (id - 1 >= e->records.len - 1 || !e->records.len || e->held)
         return NULL;
     struct request *r = table_at(&e->records, id);
     bool plain = r->kind == KIND_SEND || r->kind == KIND_RECEIVE;
     return plain && !r->failure && !(r->flags & (FLAG_DETACHED | FLAG_CANCELLED)) ? r : NULL;
-}
-
-INLINE void finish(struct engine *e, struct request *r, MPI_Request *handle, MPI_Status *status)
-{
-    if (status != MPI_STATUS_IGNORE && r->kind == KIND_RECEIVE)
-        set_status(status, r->entry.key.source, r->entry.key.tag, r->total);
-    else if (status != MPI_STATUS_IGNORE)
-        set_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
-    r->kind = KIND_UNUSED;
-    table_give(&e->records, *handle & HANDLE_INDEX);
-    *handle = MPI_REQUEST_NULL;
 }
 
 /* Frees no request until all are done, so that Go can still take over. */
@@ -177,8 +181,8 @@ int gompi_lane_test(MPI_Request *request, int *flag, MPI_Status *status)
     enum outcome p = MOVED;
     for (int budget = POLL_BUDGET; r && r->state != STATE_DONE && p == MOVED && budget > 0; budget--)
         p = poll_rings(e, NULL);
-    /* After a test that finds nothing, Go may have to yield or to nudge a peer. */
-    if (!r || p == NEEDS_GO || (p == NOTHING && (!e->spins || e->expecting)))
+    /* After a test that finds nothing, Go may have to yield or to nudge a peer, or to report a death. */
+    if (!r || p == NEEDS_GO || (p == NOTHING && (!e->spins || (e->expecting | e->deaths) || may_be_remote(e, r->peer))))
         return leave(0);
     if ((*flag = r->state == STATE_DONE))
         finish(e, r, request, status);

@@ -2,7 +2,8 @@
  *
  * Each function returns nonzero if it has completed the call successfully.
  * Otherwise the call goes to Go as if the lane had only made progress; that is
- * also how every bad argument gets its error. */
+ * also how every bad argument gets its error. Only a receive whose sender stalls
+ * in mid-message is finished by Go from within the lane, and may set *code. */
 #ifndef GOMPI_LANE_H
 #define GOMPI_LANE_H
 
@@ -14,14 +15,14 @@ int gompi_lane_send(const void *buf, MPI_Count count, MPI_Datatype datatype, int
 int gompi_lane_isend(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
                      MPI_Request *request);
 int gompi_lane_recv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-                    MPI_Status *status);
+                    MPI_Status *status, int *code);
 int gompi_lane_irecv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                      MPI_Request *request);
 
 /* If only the send is done, *dest becomes MPI_PROC_NULL. */
 int gompi_lane_sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int *dest, int sendtag,
                         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag,
-                        MPI_Comm comm, MPI_Status *status);
+                        MPI_Comm comm, MPI_Status *status, int *code);
 
 int gompi_lane_waitall(int count, MPI_Request requests[], MPI_Status statuses[]);
 int gompi_lane_test(MPI_Request *request, int *flag, MPI_Status *status);
@@ -35,10 +36,25 @@ int gompi_lane_get_count(const MPI_Status *status, MPI_Datatype datatype);
 #define GOMPI_LANE_ANSWER(output, query) \
     __extension__({ int answer = (query); answer >= 0 && (output) && (*(output) = answer, 1); })
 
+double gompi_lane_wtime(void);
+
 /* These may stop halfway, and tell Go how far they came. */
 int gompi_lane_barrier(MPI_Comm comm);
-int gompi_lane_allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
-                         MPI_Comm comm);
+/* Without a root it is an allreduce. */
+int gompi_lane_reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, const int *root,
+                      MPI_Comm comm);
+/* An alltoall, or else an allgather. */
+int gompi_lane_exchange(int alltoall, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                        MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm);
+int gompi_lane_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm);
+
+/* A put, or else a get. */
+int gompi_lane_move(int puts, const void *origin, MPI_Count count, MPI_Datatype datatype, int rank, MPI_Aint disp,
+                    MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win);
+/* It fetches unless result is NULL. */
+int gompi_lane_accumulate(const void *origin, void *result, MPI_Count count, MPI_Datatype datatype, int rank,
+                          MPI_Aint disp, MPI_Op op, MPI_Win win);
+int gompi_lane_flush(int rank, MPI_Win win);
 
 /* Returns the lane.State for Go to fill in. */
 void *gompi_lane_state(void);

@@ -1,41 +1,10 @@
-/* The fast lane's barrier and small allreduce. They play the traces of
- * impl/coll/shortcut.go. */
-#include "float_traps.h"
+/* The fast lane's small collectives. They play the traces of impl/coll/shortcut.go. */
 #include "lane.h"
-#include "lane_transfer.h"
+#include "lane_kernels.h"
+#include "lane_receive.h"
+#include "lane_send.h"
 
-typedef void kernel(MPI_Op op, const void *left, const void *right, void *out, int64_t bytes);
-
-/* The same bits as impl/op's kernels, which a peer may be using: the left
- * operand wins a tie, and the right one's NaN wins a sum. */
-#define KERNEL(name, type, wrapping)                                                            \
-    static void name(MPI_Op op, const void *left, const void *right, void *out, int64_t bytes) \
-    {                                                                                           \
-        for (int64_t at = 0; at < bytes; at += sizeof(type)) {                                  \
-            type l, r;                                                                          \
-            memcpy(&l, (const char *)left + at, sizeof l);                                      \
-            memcpy(&r, (const char *)right + at, sizeof r);                                     \
-            if (op == MPI_SUM)                                                                  \
-                l = (wrapping)(r != r ? r : l) + (wrapping)r;                                   \
-            else if (op == MPI_MAX ? r > l : r < l)                                             \
-                l = r;                                                                          \
-            memcpy((char *)out + at, &l, sizeof l);                                             \
-        }                                                                                       \
-    }
-
-KERNEL(combine_int32, int32_t, uint32_t)
-KERNEL(combine_int64, int64_t, uint64_t)
-KERNEL(combine_uint32, uint32_t, uint32_t)
-KERNEL(combine_uint64, uint64_t, uint64_t)
-KERNEL(combine_float, float, float)
-KERNEL(combine_double, double, double)
-
-static kernel *const kernels[256] = {
-    [FORMAT_INT32] = combine_int32,   [FORMAT_INT64] = combine_int64,   [FORMAT_UINT32] = combine_uint32,
-    [FORMAT_UINT64] = combine_uint64, [FORMAT_FLOAT32] = combine_float, [FORMAT_FLOAT64] = combine_double,
-};
-
-struct reduction {
+struct operation {
     kernel *combine;
     MPI_Op op;
     const void *in;
@@ -43,23 +12,24 @@ struct reduction {
     int64_t bytes;
 };
 
-INLINE bool play(struct engine *e, const struct comm *c, struct shortcut *s, const struct trace *trace, struct reduction r)
+INLINE bool play(struct engine *e, const struct comm *c, struct shortcut *s, const struct step *steps, int len,
+                 struct operation r)
 {
     char operand[MAX_SHORTCUT_BYTES];
     const void *value = r.in;
     int32_t tag = (s->progress.started + 1) & (MAX_TAG >> 1); /* coll.serialMask */
     int played = 0;
-    for (; played < trace->len; played++) {
-        struct step step = trace->steps[played];
+    for (; played < len; played++) {
+        struct step step = steps[played];
         struct transfer t = {.size = r.bytes, .least = r.bytes, .peer = c->first + step.rank * c->stride};
-        if (step.action == SEND_VALUE) {
-            t.buf = (void *)value;
+        if (step.action == SEND_VALUE || step.action == SEND_BLOCK) {
+            t.buf = step.action == SEND_BLOCK ? (char *)r.in + step.rank * r.bytes : (void *)value;
             t.key = (struct key){s->context, c->rank, tag};
-            if (!send_whole(e, &t))
+            if (!send_eager(e, &t))
                 break;
             continue;
         }
-        t.buf = step.action == RECEIVE_VALUE ? r.out : operand;
+        t.buf = step.action == RECEIVE_BLOCK ? (char *)r.out + step.rank * r.bytes : step.action == RECEIVE_VALUE ? r.out : operand;
         t.key = (struct key){s->context, step.rank, tag};
         if (!receive_whole(e, &t))
             break;
@@ -67,9 +37,10 @@ INLINE bool play(struct engine *e, const struct comm *c, struct shortcut *s, con
             r.combine(r.op, operand, value, r.out, r.bytes);
         else if (r.combine && step.action != RECEIVE_VALUE)
             r.combine(r.op, value, operand, r.out, r.bytes);
-        value = r.out;
+        if (step.action != RECEIVE_BLOCK)
+            value = r.out;
     }
-    if (played < trace->len) {
+    if (played < len) {
         s->progress.played = played;
         return false;
     }
@@ -84,25 +55,61 @@ int gompi_lane_barrier(MPI_Comm comm)
         return 0;
     const struct comm *c = find_comm(comm);
     struct shortcut *s = &gompi_lane.shortcuts[slot_of(comm)];
-    return leave(c && s->barrier.len && play(e, c, s, &s->barrier, (struct reduction){0}));
+    return leave(c && s->barrier.len && play(e, c, s, s->barrier.steps, s->barrier.len, (struct operation){0}));
 }
 
-int gompi_lane_allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
-                         MPI_Comm comm)
+INLINE bool serves(const struct trace *trace, int64_t bytes) { return trace->len && bytes >= trace->least && bytes <= MAX_SHORTCUT_BLOCK; }
+
+int gompi_lane_reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, const int *root,
+                      MPI_Comm comm)
 {
-    struct transfer out;
-    struct engine *e = (op == MPI_SUM || op == MPI_MAX || op == MPI_MIN) && sendbuf && sendbuf != recvbuf ? enter() : NULL;
+    struct transfer in, out;
+    struct engine *e = has_kernel(op) ? enter() : NULL;
     if (!e)
         return 0;
     const struct comm *c = find_comm(comm);
     struct shortcut *s = &gompi_lane.shortcuts[slot_of(comm)];
-    kernel *combine = kernels[gompi_lane.datatypes[slot_of(datatype)].format];
-    if (!c || !s->allreduce.len || !combine || !describe_buffer(&out, recvbuf, count, datatype) || !out.size ||
-        out.size > MAX_SHORTCUT_BYTES)
+    const struct trace *trace = root ? &s->direct[DIRECT_REDUCE] : &s->allreduce;
+    bool leaf = c && root && *root != c->rank;
+    struct operation r = {kernel_for(datatype), op, sendbuf == MPI_IN_PLACE && !leaf ? recvbuf : sendbuf, recvbuf, 0};
+    if (!c || !r.combine || !describe_buffer(&in, r.in, count, datatype) || !in.size || in.size > MAX_SHORTCUT_BYTES ||
+        !serves(trace, r.bytes = in.size))
         return leave(0);
-    /* A trap here would leave the engine taken and the peers waiting; see crossing.c. */
-    if ((combine == combine_double || combine == combine_float) && UNLIKELY(gompi_float_traps()))
+    if (leaf)
+        return leave((unsigned)*root < (unsigned)c->size && play(e, c, s, &(struct step){SEND_VALUE, *root}, 1, r));
+    return leave(sendbuf != recvbuf && describe_buffer(&out, recvbuf, count, datatype) && play(e, c, s, trace->steps, trace->len, r));
+}
+
+int gompi_lane_exchange(int alltoall, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+                        MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+{
+    struct transfer in, out;
+    struct engine *e = enter();
+    if (!e)
+        return 0;
+    const struct comm *c = find_comm(comm);
+    struct shortcut *s = &gompi_lane.shortcuts[slot_of(comm)];
+    const struct trace *trace = &s->direct[alltoall ? DIRECT_ALLTOALL : DIRECT_ALLGATHER];
+    if (!c || !describe_buffer(&in, sendbuf, sendcount, sendtype) || !describe_buffer(&out, recvbuf, recvcount, recvtype) ||
+        in.size != out.size || !serves(trace, in.size) || (uintptr_t)sendbuf - (uintptr_t)recvbuf < (uint64_t)c->size * in.size)
         return leave(0);
-    struct reduction r = {combine, op, sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf, recvbuf, out.size};
-    return leave(play(e, c, s, &s->allreduce, r));
+    memmove((char *)recvbuf + c->rank * in.size, (const char *)sendbuf + (alltoall ? c->rank * in.size : 0), in.size);
+    return leave(play(e, c, s, trace->steps, trace->len, (struct operation){.in = sendbuf, .out = recvbuf, .bytes = in.size}));
+}
+
+int gompi_lane_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
+{
+    struct transfer t;
+    struct engine *e = enter();
+    if (!e)
+        return 0;
+    const struct comm *c = find_comm(comm);
+    struct shortcut *s = &gompi_lane.shortcuts[slot_of(comm)];
+    const struct trace *trace = &s->direct[DIRECT_BCAST];
+    if (!c || (unsigned)root >= (unsigned)c->size || !describe_buffer(&t, buffer, count, datatype) || !serves(trace, t.size))
+        return leave(0);
+    struct operation r = {.in = buffer, .out = buffer, .bytes = t.size};
+    if (root != c->rank)
+        return leave(play(e, c, s, &(struct step){RECEIVE_VALUE, root}, 1, r));
+    return leave(play(e, c, s, trace->steps, trace->len, r));
 }

@@ -13,6 +13,7 @@
 #include "mpi.h"
 
 #define INLINE static inline __attribute__((always_inline))
+#define APART static __attribute__((noinline, unused)) /* so that its callers keep their values in registers */
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define LOAD(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define PUBLISH(p, v) __atomic_store_n(p, v, __ATOMIC_RELEASE)
@@ -77,6 +78,20 @@ INLINE void ring_commit(struct writer *w, uint64_t length)
         PUBLISH(stale, ~ring_stamp(next));
     PUBLISH(ring_prefix(w->frames, w->mask, tail), length << 32 | ring_stamp(tail));
     w->tail = next;
+}
+
+/* Asks the reader's cache for the lines of a later frame as long as the last, all at once. Stores
+ * would take them one by one. The next few stay, since the reader may be polling there. */
+INLINE void ring_claim_ahead(const struct writer *w, uint64_t length)
+{
+    for (uint64_t at = 0; at < ring_span(length); at += LINE_BYTES) {
+        const uint64_t *line = ring_prefix(w->frames, w->mask, w->tail + 3 * LINE_BYTES + at);
+#if defined(__x86_64__)
+        __asm__ volatile("prefetchw %0" ::"m"(*line));
+#else
+        __builtin_prefetch(line, 1);
+#endif
+    }
 }
 
 INLINE void *ring_peek(const struct reader *r, uint64_t *length)
@@ -159,11 +174,9 @@ INLINE void posted_add(struct engine *e, uint32_t id, struct entry *entry)
     e->posted.waiting[pattern_of(entry->key)]++;
 }
 
-INLINE uint32_t posted_find(const struct engine *e, struct key message)
+APART uint32_t posted_find_among_wildcards(const struct engine *e, struct key message)
 {
     const struct posted *q = &e->posted;
-    if (q->index.count == q->waiting[0])
-        return q->index.count ? index_find(e, &q->index, 0, message) : 0;
     uint32_t first = 0;
     for (unsigned pattern = 0; pattern < PATTERNS; pattern++) {
         uint32_t id = q->waiting[pattern] ? index_find(e, &q->index, 0, pattern_blank(pattern, message)) : 0;
@@ -171,6 +184,14 @@ INLINE uint32_t posted_find(const struct engine *e, struct key message)
             first = id;
     }
     return first;
+}
+
+INLINE uint32_t posted_find(const struct engine *e, struct key message)
+{
+    const struct posted *q = &e->posted;
+    if (q->index.count != q->waiting[0])
+        return posted_find_among_wildcards(e, message);
+    return q->index.count ? index_find(e, &q->index, 0, message) : 0;
 }
 
 INLINE void posted_remove(struct engine *e, const struct entry *entry)

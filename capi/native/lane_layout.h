@@ -6,6 +6,9 @@
 #include <stdint.h>
 
 #define LANE_SLOTS 0x400
+#define WINDOW_SLOTS 0x40
+#define GUARD_STRIDE 0x80
+#define SYNCS_PER_YIELD 0x10
 #define RECORD_BYTES 0x80
 #define CHUNK_SHIFT 0xc
 #define LINE_BYTES 0x40
@@ -17,6 +20,9 @@
 #define PATTERN_ANY_TAG 0x2
 #define PATTERNS 0x4
 #define PACKET_WHOLE 0x1
+#define PACKET_FIRST 0x2
+#define PACKET_MORE 0x4
+#define STATE_MOVING 0x3
 #define WHOLE_LIMIT 0x1000
 #define SLOW_YIELD 0xf4240
 #define SLEEPS_AFTER_SLOW_YIELD 0x100
@@ -31,12 +37,23 @@
 #define KIND_MESSAGE 0x3
 #define INLINE_BYTES 0x20
 #define MAX_TAG 0x7fffffff
-#define MAX_SHORTCUT_BYTES 0x100
+#define MAX_SHORTCUT_BYTES 0x400
 #define SEND_VALUE 0x0
 #define RECEIVE_VALUE 0x1
+#define SEND_BLOCK 0x4
+#define RECEIVE_BLOCK 0x5
+#define MAX_SHORTCUT_BLOCK 0x1000
+#define DIRECT_ALLTOALL 0x0
+#define DIRECT_ALLGATHER 0x1
+#define DIRECT_REDUCE 0x3
+#define DIRECT_BCAST 0x2
 #define COMBINE_BELOW 0x2
+#define FORMAT_INT8 0x1
+#define FORMAT_INT16 0x2
 #define FORMAT_INT32 0x3
 #define FORMAT_INT64 0x4
+#define FORMAT_UINT8 0x6
+#define FORMAT_UINT16 0x7
 #define FORMAT_UINT32 0x8
 #define FORMAT_UINT64 0x9
 #define FORMAT_FLOAT32 0xc
@@ -81,9 +98,10 @@ _Static_assert(sizeof(struct step) == 8 && offsetof(struct step, action) == 0 &&
 /* coll.Trace */
 struct trace {
     int32_t len;
+    int32_t least;
     struct step steps[48];
 };
-_Static_assert(sizeof(struct trace) == 388 && offsetof(struct trace, len) == 0 && offsetof(struct trace, steps) == 4, "as in Go");
+_Static_assert(sizeof(struct trace) == 392 && offsetof(struct trace, len) == 0 && offsetof(struct trace, least) == 4 && offsetof(struct trace, steps) == 8, "as in Go");
 
 /* coll.Shortcut */
 struct shortcut {
@@ -91,19 +109,30 @@ struct shortcut {
     struct progress progress;
     struct trace barrier;
     struct trace allreduce;
+    struct trace direct[4];
 };
-_Static_assert(sizeof(struct shortcut) == 792 && offsetof(struct shortcut, context) == 0 && offsetof(struct shortcut, progress) == 8 && offsetof(struct shortcut, barrier) == 16 && offsetof(struct shortcut, allreduce) == 404, "as in Go");
+_Static_assert(sizeof(struct shortcut) == 2368 && offsetof(struct shortcut, context) == 0 && offsetof(struct shortcut, progress) == 8 && offsetof(struct shortcut, barrier) == 16 && offsetof(struct shortcut, allreduce) == 408 && offsetof(struct shortcut, direct) == 800, "as in Go");
+
+/* lane.Window */
+struct window {
+    void *shortcut;
+    int32_t handle;
+};
+_Static_assert(sizeof(struct window) == 16 && offsetof(struct window, shortcut) == 0 && offsetof(struct window, handle) == 8, "as in Go");
 
 /* lane.State */
 struct state {
     void *engine;
     void *owner;
     uint32_t threads;
+    uint32_t answers;
+    uint32_t logs_clock;
     struct comm comms[1280];
     struct datatype datatypes[1280];
     struct shortcut shortcuts[1280];
+    struct window windows[64];
 };
-_Static_assert(sizeof(struct state) == 1070104 && offsetof(struct state, engine) == 0 && offsetof(struct state, owner) == 8 && offsetof(struct state, threads) == 16 && offsetof(struct state, comms) == 24 && offsetof(struct state, datatypes) == 40984 && offsetof(struct state, shortcuts) == 56344, "as in Go");
+_Static_assert(sizeof(struct state) == 3088416 && offsetof(struct state, engine) == 0 && offsetof(struct state, owner) == 8 && offsetof(struct state, threads) == 16 && offsetof(struct state, answers) == 20 && offsetof(struct state, logs_clock) == 24 && offsetof(struct state, comms) == 32 && offsetof(struct state, datatypes) == 40992 && offsetof(struct state, shortcuts) == 56352 && offsetof(struct state, windows) == 3087392, "as in Go");
 
 /* mem.Table */
 struct table {
@@ -143,8 +172,10 @@ struct engine {
     struct table accounts;
     struct posted posted;
     struct unexpected unexpected;
+    void *spares[13];
     void *inbox;
     int64_t eager_limit;
+    int64_t ring_limit;
     int64_t credit;
     int64_t spins;
     int64_t yields;
@@ -154,8 +185,13 @@ struct engine {
     uint32_t waiters;
     uint32_t expecting;
     uint32_t failures;
+    uint32_t deaths;
+    uint32_t news;
+    uint32_t held;
+    uint32_t networked;
+    uint32_t lane_polls;
 };
-_Static_assert(sizeof(struct engine) == 224 && offsetof(struct engine, records) == 0 && offsetof(struct engine, accounts) == 16 && offsetof(struct engine, posted) == 32 && offsetof(struct engine, unexpected) == 72 && offsetof(struct engine, inbox) == 152 && offsetof(struct engine, eager_limit) == 160 && offsetof(struct engine, credit) == 168 && offsetof(struct engine, spins) == 176 && offsetof(struct engine, yields) == 184 && offsetof(struct engine, sleeps) == 192 && offsetof(struct engine, self) == 200 && offsetof(struct engine, backlog) == 204 && offsetof(struct engine, waiters) == 208 && offsetof(struct engine, expecting) == 212 && offsetof(struct engine, failures) == 216, "as in Go");
+_Static_assert(sizeof(struct engine) == 352 && offsetof(struct engine, records) == 0 && offsetof(struct engine, accounts) == 16 && offsetof(struct engine, posted) == 32 && offsetof(struct engine, unexpected) == 72 && offsetof(struct engine, spares) == 152 && offsetof(struct engine, inbox) == 256 && offsetof(struct engine, eager_limit) == 264 && offsetof(struct engine, ring_limit) == 272 && offsetof(struct engine, credit) == 280 && offsetof(struct engine, spins) == 288 && offsetof(struct engine, yields) == 296 && offsetof(struct engine, sleeps) == 304 && offsetof(struct engine, self) == 312 && offsetof(struct engine, backlog) == 316 && offsetof(struct engine, waiters) == 320 && offsetof(struct engine, expecting) == 324 && offsetof(struct engine, failures) == 328 && offsetof(struct engine, deaths) == 332 && offsetof(struct engine, news) == 336 && offsetof(struct engine, held) == 340 && offsetof(struct engine, networked) == 344 && offsetof(struct engine, lane_polls) == 348, "as in Go");
 
 /* ch3.Account */
 struct account {
@@ -164,8 +200,10 @@ struct account {
     int64_t owed;
     uint32_t sent;
     uint32_t received;
+    uint32_t remote;
+    uint32_t inbound;
 };
-_Static_assert(sizeof(struct account) == 32 && offsetof(struct account, outlet) == 0 && offsetof(struct account, spent) == 8 && offsetof(struct account, owed) == 16 && offsetof(struct account, sent) == 24 && offsetof(struct account, received) == 28, "as in Go");
+_Static_assert(sizeof(struct account) == 40 && offsetof(struct account, outlet) == 0 && offsetof(struct account, spent) == 8 && offsetof(struct account, owed) == 16 && offsetof(struct account, sent) == 24 && offsetof(struct account, received) == 28 && offsetof(struct account, remote) == 32 && offsetof(struct account, inbound) == 36, "as in Go");
 
 /* request.Key */
 struct key {
@@ -182,6 +220,17 @@ struct header {
     struct key key;
 };
 _Static_assert(sizeof(struct header) == 24 && offsetof(struct header, kind) == 0 && offsetof(struct header, request) == 4 && offsetof(struct header, key) == 8, "as in Go");
+
+/* ch3.Packet */
+struct packet {
+    struct header header;
+    int64_t size;
+    void *addr;
+    int64_t offset;
+    uint32_t reply;
+    uint32_t _;
+};
+_Static_assert(sizeof(struct packet) == 56 && offsetof(struct packet, header) == 0 && offsetof(struct packet, size) == 24 && offsetof(struct packet, addr) == 32 && offsetof(struct packet, offset) == 40 && offsetof(struct packet, reply) == 48 && offsetof(struct packet, _) == 52, "as in Go");
 
 /* ch3.OwnerWord */
 struct owner_word {
@@ -265,8 +314,11 @@ _Static_assert(sizeof(struct writer) == 40 && offsetof(struct writer, frames) ==
 struct outlet {
     struct writer writer;
     void *arrival;
+    _Bool distant;
+    _Bool doubted;
+    uint64_t gauge_at;
 };
-_Static_assert(sizeof(struct outlet) == 48 && offsetof(struct outlet, writer) == 0 && offsetof(struct outlet, arrival) == 40, "as in Go");
+_Static_assert(sizeof(struct outlet) == 64 && offsetof(struct outlet, writer) == 0 && offsetof(struct outlet, arrival) == 40 && offsetof(struct outlet, distant) == 48 && offsetof(struct outlet, doubted) == 49 && offsetof(struct outlet, gauge_at) == 56, "as in Go");
 
 /* ring.Control */
 struct control {
@@ -274,5 +326,26 @@ struct control {
     uint32_t writer_asleep;
 };
 _Static_assert(sizeof(struct control) == 16 && offsetof(struct control, head) == 0 && offsetof(struct control, writer_asleep) == 8, "as in Go");
+
+/* rma.WindowShortcut */
+struct window_shortcut {
+    void *parts;
+    void *holds;
+    void *guards;
+    int32_t ranks;
+    uint32_t syncs;
+    uint8_t locked_all;
+    _Bool fenced;
+    _Bool issued;
+};
+_Static_assert(sizeof(struct window_shortcut) == 40 && offsetof(struct window_shortcut, parts) == 0 && offsetof(struct window_shortcut, holds) == 8 && offsetof(struct window_shortcut, guards) == 16 && offsetof(struct window_shortcut, ranks) == 24 && offsetof(struct window_shortcut, syncs) == 28 && offsetof(struct window_shortcut, locked_all) == 32 && offsetof(struct window_shortcut, fenced) == 33 && offsetof(struct window_shortcut, issued) == 34, "as in Go");
+
+/* rma.Part */
+struct part {
+    void *base;
+    int64_t size;
+    int64_t unit;
+};
+_Static_assert(sizeof(struct part) == 24 && offsetof(struct part, base) == 0 && offsetof(struct part, size) == 8 && offsetof(struct part, unit) == 16, "as in Go");
 
 #endif

@@ -11,6 +11,7 @@
 
 #include "functions.h"
 #include "mpi.h"
+#include "report.h"
 #include "runtime.h"
 
 static atomic_int world_rank = -1, launcher = -1;
@@ -81,13 +82,25 @@ static bool unread_in_pipe(int descriptor)
     return fstat(descriptor, &file) == 0 && S_ISFIFO(file.st_mode) && ioctl(descriptor, FIONREAD, &bytes) == 0 && bytes > 0;
 }
 
+/* Under PMIx the request goes to a thread of this process, which needs time to pass it on. */
+static void await_relay(int descriptor)
+{
+    int kind;
+    if (getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &kind, &(socklen_t){sizeof kind}) != 0 || kind != SOCK_SEQPACKET)
+        return;
+    for (int ms = 0; ms < 2000 && poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, 10) <= 0; ms += 10)
+        continue;
+}
+
 /* The counterpart of bind.abort. A forked child is no rank, and ends only itself. */
 static _Noreturn void abort_job(int code)
 {
     struct line line = begin_message();
+    const char *reason = line.text + line.length; /* the rest of the text is zeros */
     add_text(&line, gompi_forked() ? "a forked child called MPI_Abort with code " : "called MPI_Abort with code ");
     add_number(&line, code);
-    print(&line);
+    if (!gompi_report(reason, code, GOMPI_FROM_HERE, NULL))
+        print(&line);
     if (launcher >= 0 && !gompi_forked()) {
         for (int ms = 0; ms < 200 && (unread_in_pipe(STDOUT_FILENO) || unread_in_pipe(STDERR_FILENO)); ms++)
             poll(NULL, 0, 1);
@@ -96,6 +109,7 @@ static _Noreturn void abort_job(int code)
         add_number(&line, code);
         add_text(&line, "\n");
         send(launcher, line.text, line.length, MSG_NOSIGNAL);
+        await_relay(launcher);
     }
     _exit(code);
 }

@@ -18,6 +18,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "crash.h"
+
 /* Exported by capi/crossing.go. */
 extern void gompi_admit_to_go(int threads);
 
@@ -70,7 +72,6 @@ static void require_address_space(void)
 
 /* The link sends the runtime's calls of sigaction here. It gets no handlers: it
  * needs none without preemption, and faults and SIGPIPE are the program's. */
-int __real_sigaction(int number, const struct sigaction *action, struct sigaction *old);
 int __wrap_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
     bool belongs_to_libc = number > SIGSYS && number < SIGRTMIN;
@@ -100,7 +101,7 @@ static void start_runtime(void)
     static struct {
         const char *arguments[2], *environment[2];
         uintptr_t auxiliary[FACTS + 2][2];
-    } vector = {{"gompi"}, {"GOMAXPROCS=4"}, {{0}}};
+    } vector = {{"gompi"}, {"GOMAXPROCS=5"}, {{0}}};
 
     for (int i = 0; i < FACTS; i++) {
         vector.auxiliary[i][0] = facts[i];
@@ -125,6 +126,7 @@ static void introduce_thread(void)
     gompi_admit_to_go(++living_threads);
     if (signal_stack.ss_flags & SS_DISABLE)
         sigaltstack(&signal_stack, NULL); /* the runtime has lent it a small one */
+    gompi_lend_signal_stack();
     pthread_setspecific(farewell, &farewell);
     gompi_admitted = true;
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* A row of the runtime's table of signals. */
 struct gompi_go_signal {
@@ -15,7 +16,12 @@ struct gompi_go_signal {
 struct gompi_runtime {
     void (*start)(int argc, void *argv);
     struct gompi_go_signal *signals;
+    uintptr_t text, text_end; /* Go's code */
 };
+
+/* The C library's sigaction. Under its own name, this library reaches the wrapper of runtime.c. */
+struct sigaction;
+int __real_sigaction(int number, const struct sigaction *action, struct sigaction *old);
 
 #pragma GCC visibility push(hidden)
 

@@ -58,7 +58,7 @@ static void *begin(void *allocated)
     free(allocated);
     gompi_reset_float_state();
     prctl(PR_SET_TIMERSLACK, launch.slack, 0, 0, 0);
-    pthread_setname_np(pthread_self(), "gompi");
+    pthread_setname_np(pthread_self(), "gompi/runtime");
     return launch.run(launch.argument);
 }
 

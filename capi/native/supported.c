@@ -5,6 +5,12 @@
 #include "lane.h"
 #include "local.h"
 
+int MPII_Comm_shape(int comm, int *rank, int *peer_count, int *indegree, int *outdegree)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)rank, (gompi_word)peer_count, (gompi_word)indegree, (gompi_word)outdegree};
+    return gompi_cross(GOMPI_CALL_MPII_Comm_shape, words);
+}
+
 int MPII_Errhandler_set_cxx(MPI_Errhandler errhandler, void *proxy)
 {
     const gompi_word words[] = {(gompi_word)errhandler, (gompi_word)proxy};
@@ -23,12 +29,88 @@ int MPII_Op_set_cxx(MPI_Op op, void *proxy)
     return gompi_cross(GOMPI_CALL_MPII_Op_set_cxx, words);
 }
 
+int PMPIX_Checkpoint(void)
+{
+    return gompi_cross(GOMPI_CALL_MPIX_Checkpoint, 0);
+}
+extern __typeof__(PMPIX_Checkpoint) MPIX_Checkpoint __attribute__((weak, alias("PMPIX_Checkpoint")));
+
+int PMPIX_Checkpoint_add_callbacks(MPIX_Checkpoint_function *checkpoint_fn, MPIX_Checkpoint_function *continue_fn, MPIX_Checkpoint_function *restart_fn, void *extra_state)
+{
+    const gompi_word words[] = {(gompi_word)checkpoint_fn, (gompi_word)continue_fn, (gompi_word)restart_fn, (gompi_word)extra_state};
+    return gompi_cross(GOMPI_CALL_MPIX_Checkpoint_add_callbacks, words);
+}
+extern __typeof__(PMPIX_Checkpoint_add_callbacks) MPIX_Checkpoint_add_callbacks __attribute__((weak, alias("PMPIX_Checkpoint_add_callbacks")));
+
+int PMPIX_Checkpoint_if_due(int *taken)
+{
+    const gompi_word words[] = {(gompi_word)taken};
+    return gompi_cross(GOMPI_CALL_MPIX_Checkpoint_if_due, words);
+}
+extern __typeof__(PMPIX_Checkpoint_if_due) MPIX_Checkpoint_if_due __attribute__((weak, alias("PMPIX_Checkpoint_if_due")));
+
+int PMPIX_Checkpoint_protect(const char *name, void *buf, MPI_Count bytes)
+{
+    const gompi_word words[] = {(gompi_word)name, (gompi_word)buf, (gompi_word)bytes};
+    return gompi_cross(GOMPI_CALL_MPIX_Checkpoint_protect, words);
+}
+extern __typeof__(PMPIX_Checkpoint_protect) MPIX_Checkpoint_protect __attribute__((weak, alias("PMPIX_Checkpoint_protect")));
+
+int PMPIX_Checkpoint_restore(int *restored)
+{
+    const gompi_word words[] = {(gompi_word)restored};
+    return gompi_cross(GOMPI_CALL_MPIX_Checkpoint_restore, words);
+}
+extern __typeof__(PMPIX_Checkpoint_restore) MPIX_Checkpoint_restore __attribute__((weak, alias("PMPIX_Checkpoint_restore")));
+
+int PMPIX_Comm_agree(MPI_Comm comm, int *flag)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)flag};
+    return gompi_cross(GOMPI_CALL_MPIX_Comm_agree, words);
+}
+extern __typeof__(PMPIX_Comm_agree) MPIX_Comm_agree __attribute__((weak, alias("PMPIX_Comm_agree")));
+
 int PMPIX_Comm_create_errhandler_x(MPIX_Comm_errhandler_function_x *comm_errhandler_fn_x, MPIX_Destructor_function *destructor_fn, void *extra_state, MPI_Errhandler *errhandler)
 {
     const gompi_word words[] = {(gompi_word)comm_errhandler_fn_x, (gompi_word)destructor_fn, (gompi_word)extra_state, (gompi_word)errhandler};
     return gompi_cross(GOMPI_CALL_MPIX_Comm_create_errhandler_x, words);
 }
 extern __typeof__(PMPIX_Comm_create_errhandler_x) MPIX_Comm_create_errhandler_x __attribute__((weak, alias("PMPIX_Comm_create_errhandler_x")));
+
+int PMPIX_Comm_failure_ack(MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPIX_Comm_failure_ack, words);
+}
+extern __typeof__(PMPIX_Comm_failure_ack) MPIX_Comm_failure_ack __attribute__((weak, alias("PMPIX_Comm_failure_ack")));
+
+int PMPIX_Comm_failure_get_acked(MPI_Comm comm, MPI_Group *failedgrp)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)failedgrp};
+    return gompi_cross(GOMPI_CALL_MPIX_Comm_failure_get_acked, words);
+}
+extern __typeof__(PMPIX_Comm_failure_get_acked) MPIX_Comm_failure_get_acked __attribute__((weak, alias("PMPIX_Comm_failure_get_acked")));
+
+int PMPIX_Comm_get_failed(MPI_Comm comm, MPI_Group *failedgrp)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)failedgrp};
+    return gompi_cross(GOMPI_CALL_MPIX_Comm_get_failed, words);
+}
+extern __typeof__(PMPIX_Comm_get_failed) MPIX_Comm_get_failed __attribute__((weak, alias("PMPIX_Comm_get_failed")));
+
+int PMPIX_Comm_revoke(MPI_Comm comm)
+{
+    const gompi_word words[] = {(gompi_word)comm};
+    return gompi_cross(GOMPI_CALL_MPIX_Comm_revoke, words);
+}
+extern __typeof__(PMPIX_Comm_revoke) MPIX_Comm_revoke __attribute__((weak, alias("PMPIX_Comm_revoke")));
+
+int PMPIX_Comm_shrink(MPI_Comm comm, MPI_Comm *newcomm)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)newcomm};
+    return gompi_cross(GOMPI_CALL_MPIX_Comm_shrink, words);
+}
+extern __typeof__(PMPIX_Comm_shrink) MPIX_Comm_shrink __attribute__((weak, alias("PMPIX_Comm_shrink")));
 
 int PMPIX_Delete_error_class(int errorclass)
 {
@@ -50,6 +132,13 @@ int PMPIX_Delete_error_string(int errorcode)
     return gompi_cross(GOMPI_CALL_MPIX_Delete_error_string, words);
 }
 extern __typeof__(PMPIX_Delete_error_string) MPIX_Delete_error_string __attribute__((weak, alias("PMPIX_Delete_error_string")));
+
+int PMPIX_File_create_errhandler_x(MPIX_File_errhandler_function_x *comm_errhandler_fn_x, MPIX_Destructor_function *destructor_fn, void *extra_state, MPI_Errhandler *errhandler)
+{
+    const gompi_word words[] = {(gompi_word)comm_errhandler_fn_x, (gompi_word)destructor_fn, (gompi_word)extra_state, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPIX_File_create_errhandler_x, words);
+}
+extern __typeof__(PMPIX_File_create_errhandler_x) MPIX_File_create_errhandler_x __attribute__((weak, alias("PMPIX_File_create_errhandler_x")));
 
 int PMPIX_GPU_query_support(int gpu_type, int *is_supported)
 {
@@ -92,6 +181,13 @@ int PMPIX_Session_create_errhandler_x(MPIX_Session_errhandler_function_x *comm_e
     return gompi_cross(GOMPI_CALL_MPIX_Session_create_errhandler_x, words);
 }
 extern __typeof__(PMPIX_Session_create_errhandler_x) MPIX_Session_create_errhandler_x __attribute__((weak, alias("PMPIX_Session_create_errhandler_x")));
+
+int PMPIX_Win_create_errhandler_x(MPIX_Win_errhandler_function_x *comm_errhandler_fn_x, MPIX_Destructor_function *destructor_fn, void *extra_state, MPI_Errhandler *errhandler)
+{
+    const gompi_word words[] = {(gompi_word)comm_errhandler_fn_x, (gompi_word)destructor_fn, (gompi_word)extra_state, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPIX_Win_create_errhandler_x, words);
+}
+extern __typeof__(PMPIX_Win_create_errhandler_x) MPIX_Win_create_errhandler_x __attribute__((weak, alias("PMPIX_Win_create_errhandler_x")));
 
 int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set)
 {
@@ -146,6 +242,24 @@ int PMPI_Abort(MPI_Comm comm, int errorcode)
 }
 extern __typeof__(PMPI_Abort) MPI_Abort __attribute__((weak, alias("PMPI_Abort")));
 
+int PMPI_Accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
+{
+    if (origin_count == target_count && origin_datatype == target_datatype && gompi_lane_accumulate(origin_addr, NULL, origin_count, origin_datatype, target_rank, target_disp, op, win))
+        return MPI_SUCCESS;
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)op, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Accumulate, words);
+}
+extern __typeof__(PMPI_Accumulate) MPI_Accumulate __attribute__((weak, alias("PMPI_Accumulate")));
+
+int PMPI_Accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
+{
+    if (origin_count == target_count && origin_datatype == target_datatype && gompi_lane_accumulate(origin_addr, NULL, origin_count, origin_datatype, target_rank, target_disp, op, win))
+        return MPI_SUCCESS;
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)op, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Accumulate_c, words);
+}
+extern __typeof__(PMPI_Accumulate_c) MPI_Accumulate_c __attribute__((weak, alias("PMPI_Accumulate_c")));
+
 int PMPI_Add_error_class(int *errorclass)
 {
     const gompi_word words[] = {(gompi_word)errorclass};
@@ -190,6 +304,8 @@ extern __typeof__(PMPI_Aint_diff) MPI_Aint_diff __attribute__((weak, alias("PMPI
 
 int PMPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
+    if (gompi_lane_exchange(0, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Allgather, words);
 }
@@ -197,6 +313,8 @@ extern __typeof__(PMPI_Allgather) MPI_Allgather __attribute__((weak, alias("PMPI
 
 int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
+    if (gompi_lane_exchange(0, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Allgather_c, words);
 }
@@ -253,7 +371,7 @@ extern __typeof__(PMPI_Alloc_mem) MPI_Alloc_mem __attribute__((weak, alias("PMPI
 
 int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
-    if (gompi_lane_allreduce(sendbuf, recvbuf, count, datatype, op, comm))
+    if (gompi_lane_reduce(sendbuf, recvbuf, count, datatype, op, NULL, comm))
         return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Allreduce, words);
@@ -262,7 +380,7 @@ extern __typeof__(PMPI_Allreduce) MPI_Allreduce __attribute__((weak, alias("PMPI
 
 int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
-    if (gompi_lane_allreduce(sendbuf, recvbuf, count, datatype, op, comm))
+    if (gompi_lane_reduce(sendbuf, recvbuf, count, datatype, op, NULL, comm))
         return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Allreduce_c, words);
@@ -285,6 +403,8 @@ extern __typeof__(PMPI_Allreduce_init_c) MPI_Allreduce_init_c __attribute__((wea
 
 int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
+    if (gompi_lane_exchange(1, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Alltoall, words);
 }
@@ -292,6 +412,8 @@ extern __typeof__(PMPI_Alltoall) MPI_Alltoall __attribute__((weak, alias("PMPI_A
 
 int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
+    if (gompi_lane_exchange(1, sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Alltoall_c, words);
 }
@@ -406,6 +528,8 @@ extern __typeof__(PMPI_Barrier_init) MPI_Barrier_init __attribute__((weak, alias
 
 int PMPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm)
 {
+    if (gompi_lane_bcast(buffer, count, datatype, root, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buffer, (gompi_word)count, (gompi_word)datatype, (gompi_word)root, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Bcast, words);
 }
@@ -413,6 +537,8 @@ extern __typeof__(PMPI_Bcast) MPI_Bcast __attribute__((weak, alias("PMPI_Bcast")
 
 int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
 {
+    if (gompi_lane_bcast(buffer, count, datatype, root, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)buffer, (gompi_word)count, (gompi_word)datatype, (gompi_word)root, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Bcast_c, words);
 }
@@ -564,6 +690,20 @@ int PMPI_Cartdim_get(MPI_Comm comm, int *ndims)
 }
 extern __typeof__(PMPI_Cartdim_get) MPI_Cartdim_get __attribute__((weak, alias("PMPI_Cartdim_get")));
 
+int PMPI_Close_port(const char *port_name)
+{
+    const gompi_word words[] = {(gompi_word)port_name};
+    return gompi_cross(GOMPI_CALL_MPI_Close_port, words);
+}
+extern __typeof__(PMPI_Close_port) MPI_Close_port __attribute__((weak, alias("PMPI_Close_port")));
+
+int PMPI_Comm_accept(const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm)
+{
+    const gompi_word words[] = {(gompi_word)port_name, (gompi_word)info, (gompi_word)root, (gompi_word)comm, (gompi_word)newcomm};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_accept, words);
+}
+extern __typeof__(PMPI_Comm_accept) MPI_Comm_accept __attribute__((weak, alias("PMPI_Comm_accept")));
+
 int PMPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size)
 {
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)buffer, (gompi_word)size};
@@ -597,6 +737,13 @@ int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result)
     return gompi_cross(GOMPI_CALL_MPI_Comm_compare, words);
 }
 extern __typeof__(PMPI_Comm_compare) MPI_Comm_compare __attribute__((weak, alias("PMPI_Comm_compare")));
+
+int PMPI_Comm_connect(const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm)
+{
+    const gompi_word words[] = {(gompi_word)port_name, (gompi_word)info, (gompi_word)root, (gompi_word)comm, (gompi_word)newcomm};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_connect, words);
+}
+extern __typeof__(PMPI_Comm_connect) MPI_Comm_connect __attribute__((weak, alias("PMPI_Comm_connect")));
 
 int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm)
 {
@@ -771,6 +918,13 @@ int PMPI_Comm_iflush_buffer(MPI_Comm comm, MPI_Request *request)
 }
 extern __typeof__(PMPI_Comm_iflush_buffer) MPI_Comm_iflush_buffer __attribute__((weak, alias("PMPI_Comm_iflush_buffer")));
 
+int PMPI_Comm_join(int fd, MPI_Comm *intercomm)
+{
+    const gompi_word words[] = {(gompi_word)fd, (gompi_word)intercomm};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_join, words);
+}
+extern __typeof__(PMPI_Comm_join) MPI_Comm_join __attribute__((weak, alias("PMPI_Comm_join")));
+
 int PMPI_Comm_rank(MPI_Comm comm, int *rank)
 {
     if (GOMPI_LANE_ANSWER(rank, gompi_lane_comm_rank(comm)))
@@ -831,6 +985,20 @@ int PMPI_Comm_size(MPI_Comm comm, int *size)
 }
 extern __typeof__(PMPI_Comm_size) MPI_Comm_size __attribute__((weak, alias("PMPI_Comm_size")));
 
+int PMPI_Comm_spawn(const char *command, char **argv, int maxprocs, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[])
+{
+    const gompi_word words[] = {(gompi_word)command, (gompi_word)argv, (gompi_word)maxprocs, (gompi_word)info, (gompi_word)root, (gompi_word)comm, (gompi_word)intercomm, (gompi_word)array_of_errcodes};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_spawn, words);
+}
+extern __typeof__(PMPI_Comm_spawn) MPI_Comm_spawn __attribute__((weak, alias("PMPI_Comm_spawn")));
+
+int PMPI_Comm_spawn_multiple(int count, char **array_of_commands, char ***array_of_argv, const int array_of_maxprocs[], const MPI_Info array_of_info[], int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[])
+{
+    const gompi_word words[] = {(gompi_word)count, (gompi_word)array_of_commands, (gompi_word)array_of_argv, (gompi_word)array_of_maxprocs, (gompi_word)array_of_info, (gompi_word)root, (gompi_word)comm, (gompi_word)intercomm, (gompi_word)array_of_errcodes};
+    return gompi_cross(GOMPI_CALL_MPI_Comm_spawn_multiple, words);
+}
+extern __typeof__(PMPI_Comm_spawn_multiple) MPI_Comm_spawn_multiple __attribute__((weak, alias("PMPI_Comm_spawn_multiple")));
+
 int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
 {
     const gompi_word words[] = {(gompi_word)comm, (gompi_word)color, (gompi_word)key, (gompi_word)newcomm};
@@ -857,6 +1025,13 @@ int (PMPI_Comm_toint)(MPI_Comm comm)
     return comm;
 }
 extern __typeof__(PMPI_Comm_toint) MPI_Comm_toint __attribute__((weak, alias("PMPI_Comm_toint")));
+
+int PMPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)compare_addr, (gompi_word)result_addr, (gompi_word)datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Compare_and_swap, words);
+}
+extern __typeof__(PMPI_Compare_and_swap) MPI_Compare_and_swap __attribute__((weak, alias("PMPI_Compare_and_swap")));
 
 int PMPI_Dims_create(int nnodes, int ndims, int dims[])
 {
@@ -987,11 +1162,48 @@ int PMPI_Exscan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_
 }
 extern __typeof__(PMPI_Exscan_init_c) MPI_Exscan_init_c __attribute__((weak, alias("PMPI_Exscan_init_c")));
 
+int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win)
+{
+    if (result_addr && gompi_lane_accumulate(origin_addr, result_addr, 1, datatype, target_rank, target_disp, op, win))
+        return MPI_SUCCESS;
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)result_addr, (gompi_word)datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)op, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Fetch_and_op, words);
+}
+extern __typeof__(PMPI_Fetch_and_op) MPI_Fetch_and_op __attribute__((weak, alias("PMPI_Fetch_and_op")));
+
 MPI_Fint (PMPI_File_c2f)(MPI_File file)
 {
     return (int)(intptr_t)file;
 }
 extern __typeof__(PMPI_File_c2f) MPI_File_c2f __attribute__((weak, alias("PMPI_File_c2f")));
+
+int PMPI_File_call_errhandler(MPI_File fh, int errorcode)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)errorcode};
+    return gompi_cross(GOMPI_CALL_MPI_File_call_errhandler, words);
+}
+extern __typeof__(PMPI_File_call_errhandler) MPI_File_call_errhandler __attribute__((weak, alias("PMPI_File_call_errhandler")));
+
+int PMPI_File_close(MPI_File *fh)
+{
+    const gompi_word words[] = {(gompi_word)fh};
+    return gompi_cross(GOMPI_CALL_MPI_File_close, words);
+}
+extern __typeof__(PMPI_File_close) MPI_File_close __attribute__((weak, alias("PMPI_File_close")));
+
+int PMPI_File_create_errhandler(MPI_File_errhandler_function *file_errhandler_fn, MPI_Errhandler *errhandler)
+{
+    const gompi_word words[] = {(gompi_word)file_errhandler_fn, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPI_File_create_errhandler, words);
+}
+extern __typeof__(PMPI_File_create_errhandler) MPI_File_create_errhandler __attribute__((weak, alias("PMPI_File_create_errhandler")));
+
+int PMPI_File_delete(const char *filename, MPI_Info info)
+{
+    const gompi_word words[] = {(gompi_word)filename, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_File_delete, words);
+}
+extern __typeof__(PMPI_File_delete) MPI_File_delete __attribute__((weak, alias("PMPI_File_delete")));
 
 MPI_File (PMPI_File_f2c)(MPI_Fint file)
 {
@@ -1005,11 +1217,599 @@ MPI_File (PMPI_File_fromint)(int file)
 }
 extern __typeof__(PMPI_File_fromint) MPI_File_fromint __attribute__((weak, alias("PMPI_File_fromint")));
 
+int PMPI_File_get_amode(MPI_File fh, int *amode)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)amode};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_amode, words);
+}
+extern __typeof__(PMPI_File_get_amode) MPI_File_get_amode __attribute__((weak, alias("PMPI_File_get_amode")));
+
+int PMPI_File_get_atomicity(MPI_File fh, int *flag)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)flag};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_atomicity, words);
+}
+extern __typeof__(PMPI_File_get_atomicity) MPI_File_get_atomicity __attribute__((weak, alias("PMPI_File_get_atomicity")));
+
+int PMPI_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)disp};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_byte_offset, words);
+}
+extern __typeof__(PMPI_File_get_byte_offset) MPI_File_get_byte_offset __attribute__((weak, alias("PMPI_File_get_byte_offset")));
+
+int PMPI_File_get_errhandler(MPI_File file, MPI_Errhandler *errhandler)
+{
+    const gompi_word words[] = {(gompi_word)file, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_errhandler, words);
+}
+extern __typeof__(PMPI_File_get_errhandler) MPI_File_get_errhandler __attribute__((weak, alias("PMPI_File_get_errhandler")));
+
+int PMPI_File_get_group(MPI_File fh, MPI_Group *group)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)group};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_group, words);
+}
+extern __typeof__(PMPI_File_get_group) MPI_File_get_group __attribute__((weak, alias("PMPI_File_get_group")));
+
+int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)info_used};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_info, words);
+}
+extern __typeof__(PMPI_File_get_info) MPI_File_get_info __attribute__((weak, alias("PMPI_File_get_info")));
+
+int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_position, words);
+}
+extern __typeof__(PMPI_File_get_position) MPI_File_get_position __attribute__((weak, alias("PMPI_File_get_position")));
+
+int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_position_shared, words);
+}
+extern __typeof__(PMPI_File_get_position_shared) MPI_File_get_position_shared __attribute__((weak, alias("PMPI_File_get_position_shared")));
+
+int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_size, words);
+}
+extern __typeof__(PMPI_File_get_size) MPI_File_get_size __attribute__((weak, alias("PMPI_File_get_size")));
+
+int PMPI_File_get_type_extent(MPI_File fh, MPI_Datatype datatype, MPI_Aint *extent)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)datatype, (gompi_word)extent};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_type_extent, words);
+}
+extern __typeof__(PMPI_File_get_type_extent) MPI_File_get_type_extent __attribute__((weak, alias("PMPI_File_get_type_extent")));
+
+int PMPI_File_get_type_extent_c(MPI_File fh, MPI_Datatype datatype, MPI_Count *extent)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)datatype, (gompi_word)extent};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_type_extent_c, words);
+}
+extern __typeof__(PMPI_File_get_type_extent_c) MPI_File_get_type_extent_c __attribute__((weak, alias("PMPI_File_get_type_extent_c")));
+
+int PMPI_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype, char *datarep)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)disp, (gompi_word)etype, (gompi_word)filetype, (gompi_word)datarep};
+    return gompi_cross(GOMPI_CALL_MPI_File_get_view, words);
+}
+extern __typeof__(PMPI_File_get_view) MPI_File_get_view __attribute__((weak, alias("PMPI_File_get_view")));
+
+int PMPI_File_iread(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread, words);
+}
+extern __typeof__(PMPI_File_iread) MPI_File_iread __attribute__((weak, alias("PMPI_File_iread")));
+
+int PMPI_File_iread_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread_c, words);
+}
+extern __typeof__(PMPI_File_iread_c) MPI_File_iread_c __attribute__((weak, alias("PMPI_File_iread_c")));
+
+int PMPI_File_iread_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread_all, words);
+}
+extern __typeof__(PMPI_File_iread_all) MPI_File_iread_all __attribute__((weak, alias("PMPI_File_iread_all")));
+
+int PMPI_File_iread_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread_all_c, words);
+}
+extern __typeof__(PMPI_File_iread_all_c) MPI_File_iread_all_c __attribute__((weak, alias("PMPI_File_iread_all_c")));
+
+int PMPI_File_iread_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread_at, words);
+}
+extern __typeof__(PMPI_File_iread_at) MPI_File_iread_at __attribute__((weak, alias("PMPI_File_iread_at")));
+
+int PMPI_File_iread_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread_at_c, words);
+}
+extern __typeof__(PMPI_File_iread_at_c) MPI_File_iread_at_c __attribute__((weak, alias("PMPI_File_iread_at_c")));
+
+int PMPI_File_iread_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread_at_all, words);
+}
+extern __typeof__(PMPI_File_iread_at_all) MPI_File_iread_at_all __attribute__((weak, alias("PMPI_File_iread_at_all")));
+
+int PMPI_File_iread_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread_at_all_c, words);
+}
+extern __typeof__(PMPI_File_iread_at_all_c) MPI_File_iread_at_all_c __attribute__((weak, alias("PMPI_File_iread_at_all_c")));
+
+int PMPI_File_iread_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread_shared, words);
+}
+extern __typeof__(PMPI_File_iread_shared) MPI_File_iread_shared __attribute__((weak, alias("PMPI_File_iread_shared")));
+
+int PMPI_File_iread_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iread_shared_c, words);
+}
+extern __typeof__(PMPI_File_iread_shared_c) MPI_File_iread_shared_c __attribute__((weak, alias("PMPI_File_iread_shared_c")));
+
+int PMPI_File_iwrite(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite, words);
+}
+extern __typeof__(PMPI_File_iwrite) MPI_File_iwrite __attribute__((weak, alias("PMPI_File_iwrite")));
+
+int PMPI_File_iwrite_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite_c, words);
+}
+extern __typeof__(PMPI_File_iwrite_c) MPI_File_iwrite_c __attribute__((weak, alias("PMPI_File_iwrite_c")));
+
+int PMPI_File_iwrite_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite_all, words);
+}
+extern __typeof__(PMPI_File_iwrite_all) MPI_File_iwrite_all __attribute__((weak, alias("PMPI_File_iwrite_all")));
+
+int PMPI_File_iwrite_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite_all_c, words);
+}
+extern __typeof__(PMPI_File_iwrite_all_c) MPI_File_iwrite_all_c __attribute__((weak, alias("PMPI_File_iwrite_all_c")));
+
+int PMPI_File_iwrite_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite_at, words);
+}
+extern __typeof__(PMPI_File_iwrite_at) MPI_File_iwrite_at __attribute__((weak, alias("PMPI_File_iwrite_at")));
+
+int PMPI_File_iwrite_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite_at_c, words);
+}
+extern __typeof__(PMPI_File_iwrite_at_c) MPI_File_iwrite_at_c __attribute__((weak, alias("PMPI_File_iwrite_at_c")));
+
+int PMPI_File_iwrite_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite_at_all, words);
+}
+extern __typeof__(PMPI_File_iwrite_at_all) MPI_File_iwrite_at_all __attribute__((weak, alias("PMPI_File_iwrite_at_all")));
+
+int PMPI_File_iwrite_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite_at_all_c, words);
+}
+extern __typeof__(PMPI_File_iwrite_at_all_c) MPI_File_iwrite_at_all_c __attribute__((weak, alias("PMPI_File_iwrite_at_all_c")));
+
+int PMPI_File_iwrite_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite_shared, words);
+}
+extern __typeof__(PMPI_File_iwrite_shared) MPI_File_iwrite_shared __attribute__((weak, alias("PMPI_File_iwrite_shared")));
+
+int PMPI_File_iwrite_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_File_iwrite_shared_c, words);
+}
+extern __typeof__(PMPI_File_iwrite_shared_c) MPI_File_iwrite_shared_c __attribute__((weak, alias("PMPI_File_iwrite_shared_c")));
+
+int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh)
+{
+    const gompi_word words[] = {(gompi_word)comm, (gompi_word)filename, (gompi_word)amode, (gompi_word)info, (gompi_word)fh};
+    return gompi_cross(GOMPI_CALL_MPI_File_open, words);
+}
+extern __typeof__(PMPI_File_open) MPI_File_open __attribute__((weak, alias("PMPI_File_open")));
+
+int PMPI_File_preallocate(MPI_File fh, MPI_Offset size)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_File_preallocate, words);
+}
+extern __typeof__(PMPI_File_preallocate) MPI_File_preallocate __attribute__((weak, alias("PMPI_File_preallocate")));
+
+int PMPI_File_read(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read, words);
+}
+extern __typeof__(PMPI_File_read) MPI_File_read __attribute__((weak, alias("PMPI_File_read")));
+
+int PMPI_File_read_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_c, words);
+}
+extern __typeof__(PMPI_File_read_c) MPI_File_read_c __attribute__((weak, alias("PMPI_File_read_c")));
+
+int PMPI_File_read_all(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_all, words);
+}
+extern __typeof__(PMPI_File_read_all) MPI_File_read_all __attribute__((weak, alias("PMPI_File_read_all")));
+
+int PMPI_File_read_all_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_all_c, words);
+}
+extern __typeof__(PMPI_File_read_all_c) MPI_File_read_all_c __attribute__((weak, alias("PMPI_File_read_all_c")));
+
+int PMPI_File_read_all_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_all_begin, words);
+}
+extern __typeof__(PMPI_File_read_all_begin) MPI_File_read_all_begin __attribute__((weak, alias("PMPI_File_read_all_begin")));
+
+int PMPI_File_read_all_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_all_begin_c, words);
+}
+extern __typeof__(PMPI_File_read_all_begin_c) MPI_File_read_all_begin_c __attribute__((weak, alias("PMPI_File_read_all_begin_c")));
+
+int PMPI_File_read_all_end(MPI_File fh, void *buf, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_all_end, words);
+}
+extern __typeof__(PMPI_File_read_all_end) MPI_File_read_all_end __attribute__((weak, alias("PMPI_File_read_all_end")));
+
+int PMPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_at, words);
+}
+extern __typeof__(PMPI_File_read_at) MPI_File_read_at __attribute__((weak, alias("PMPI_File_read_at")));
+
+int PMPI_File_read_at_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_at_c, words);
+}
+extern __typeof__(PMPI_File_read_at_c) MPI_File_read_at_c __attribute__((weak, alias("PMPI_File_read_at_c")));
+
+int PMPI_File_read_at_all(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_at_all, words);
+}
+extern __typeof__(PMPI_File_read_at_all) MPI_File_read_at_all __attribute__((weak, alias("PMPI_File_read_at_all")));
+
+int PMPI_File_read_at_all_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_at_all_c, words);
+}
+extern __typeof__(PMPI_File_read_at_all_c) MPI_File_read_at_all_c __attribute__((weak, alias("PMPI_File_read_at_all_c")));
+
+int PMPI_File_read_at_all_begin(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_at_all_begin, words);
+}
+extern __typeof__(PMPI_File_read_at_all_begin) MPI_File_read_at_all_begin __attribute__((weak, alias("PMPI_File_read_at_all_begin")));
+
+int PMPI_File_read_at_all_begin_c(MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_at_all_begin_c, words);
+}
+extern __typeof__(PMPI_File_read_at_all_begin_c) MPI_File_read_at_all_begin_c __attribute__((weak, alias("PMPI_File_read_at_all_begin_c")));
+
+int PMPI_File_read_at_all_end(MPI_File fh, void *buf, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_at_all_end, words);
+}
+extern __typeof__(PMPI_File_read_at_all_end) MPI_File_read_at_all_end __attribute__((weak, alias("PMPI_File_read_at_all_end")));
+
+int PMPI_File_read_ordered(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_ordered, words);
+}
+extern __typeof__(PMPI_File_read_ordered) MPI_File_read_ordered __attribute__((weak, alias("PMPI_File_read_ordered")));
+
+int PMPI_File_read_ordered_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_ordered_c, words);
+}
+extern __typeof__(PMPI_File_read_ordered_c) MPI_File_read_ordered_c __attribute__((weak, alias("PMPI_File_read_ordered_c")));
+
+int PMPI_File_read_ordered_begin(MPI_File fh, void *buf, int count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_ordered_begin, words);
+}
+extern __typeof__(PMPI_File_read_ordered_begin) MPI_File_read_ordered_begin __attribute__((weak, alias("PMPI_File_read_ordered_begin")));
+
+int PMPI_File_read_ordered_begin_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_ordered_begin_c, words);
+}
+extern __typeof__(PMPI_File_read_ordered_begin_c) MPI_File_read_ordered_begin_c __attribute__((weak, alias("PMPI_File_read_ordered_begin_c")));
+
+int PMPI_File_read_ordered_end(MPI_File fh, void *buf, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_ordered_end, words);
+}
+extern __typeof__(PMPI_File_read_ordered_end) MPI_File_read_ordered_end __attribute__((weak, alias("PMPI_File_read_ordered_end")));
+
+int PMPI_File_read_shared(MPI_File fh, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_shared, words);
+}
+extern __typeof__(PMPI_File_read_shared) MPI_File_read_shared __attribute__((weak, alias("PMPI_File_read_shared")));
+
+int PMPI_File_read_shared_c(MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_read_shared_c, words);
+}
+extern __typeof__(PMPI_File_read_shared_c) MPI_File_read_shared_c __attribute__((weak, alias("PMPI_File_read_shared_c")));
+
+int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)whence};
+    return gompi_cross(GOMPI_CALL_MPI_File_seek, words);
+}
+extern __typeof__(PMPI_File_seek) MPI_File_seek __attribute__((weak, alias("PMPI_File_seek")));
+
+int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)whence};
+    return gompi_cross(GOMPI_CALL_MPI_File_seek_shared, words);
+}
+extern __typeof__(PMPI_File_seek_shared) MPI_File_seek_shared __attribute__((weak, alias("PMPI_File_seek_shared")));
+
+int PMPI_File_set_atomicity(MPI_File fh, int flag)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)flag};
+    return gompi_cross(GOMPI_CALL_MPI_File_set_atomicity, words);
+}
+extern __typeof__(PMPI_File_set_atomicity) MPI_File_set_atomicity __attribute__((weak, alias("PMPI_File_set_atomicity")));
+
+int PMPI_File_set_errhandler(MPI_File file, MPI_Errhandler errhandler)
+{
+    const gompi_word words[] = {(gompi_word)file, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPI_File_set_errhandler, words);
+}
+extern __typeof__(PMPI_File_set_errhandler) MPI_File_set_errhandler __attribute__((weak, alias("PMPI_File_set_errhandler")));
+
+int PMPI_File_set_info(MPI_File fh, MPI_Info info)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_File_set_info, words);
+}
+extern __typeof__(PMPI_File_set_info) MPI_File_set_info __attribute__((weak, alias("PMPI_File_set_info")));
+
+int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_File_set_size, words);
+}
+extern __typeof__(PMPI_File_set_size) MPI_File_set_size __attribute__((weak, alias("PMPI_File_set_size")));
+
+int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep, MPI_Info info)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)disp, (gompi_word)etype, (gompi_word)filetype, (gompi_word)datarep, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_File_set_view, words);
+}
+extern __typeof__(PMPI_File_set_view) MPI_File_set_view __attribute__((weak, alias("PMPI_File_set_view")));
+
+int PMPI_File_sync(MPI_File fh)
+{
+    const gompi_word words[] = {(gompi_word)fh};
+    return gompi_cross(GOMPI_CALL_MPI_File_sync, words);
+}
+extern __typeof__(PMPI_File_sync) MPI_File_sync __attribute__((weak, alias("PMPI_File_sync")));
+
 int (PMPI_File_toint)(MPI_File file)
 {
     return (int)(intptr_t)file;
 }
 extern __typeof__(PMPI_File_toint) MPI_File_toint __attribute__((weak, alias("PMPI_File_toint")));
+
+int PMPI_File_write(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write, words);
+}
+extern __typeof__(PMPI_File_write) MPI_File_write __attribute__((weak, alias("PMPI_File_write")));
+
+int PMPI_File_write_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_c, words);
+}
+extern __typeof__(PMPI_File_write_c) MPI_File_write_c __attribute__((weak, alias("PMPI_File_write_c")));
+
+int PMPI_File_write_all(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_all, words);
+}
+extern __typeof__(PMPI_File_write_all) MPI_File_write_all __attribute__((weak, alias("PMPI_File_write_all")));
+
+int PMPI_File_write_all_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_all_c, words);
+}
+extern __typeof__(PMPI_File_write_all_c) MPI_File_write_all_c __attribute__((weak, alias("PMPI_File_write_all_c")));
+
+int PMPI_File_write_all_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_all_begin, words);
+}
+extern __typeof__(PMPI_File_write_all_begin) MPI_File_write_all_begin __attribute__((weak, alias("PMPI_File_write_all_begin")));
+
+int PMPI_File_write_all_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_all_begin_c, words);
+}
+extern __typeof__(PMPI_File_write_all_begin_c) MPI_File_write_all_begin_c __attribute__((weak, alias("PMPI_File_write_all_begin_c")));
+
+int PMPI_File_write_all_end(MPI_File fh, const void *buf, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_all_end, words);
+}
+extern __typeof__(PMPI_File_write_all_end) MPI_File_write_all_end __attribute__((weak, alias("PMPI_File_write_all_end")));
+
+int PMPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_at, words);
+}
+extern __typeof__(PMPI_File_write_at) MPI_File_write_at __attribute__((weak, alias("PMPI_File_write_at")));
+
+int PMPI_File_write_at_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_at_c, words);
+}
+extern __typeof__(PMPI_File_write_at_c) MPI_File_write_at_c __attribute__((weak, alias("PMPI_File_write_at_c")));
+
+int PMPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_at_all, words);
+}
+extern __typeof__(PMPI_File_write_at_all) MPI_File_write_at_all __attribute__((weak, alias("PMPI_File_write_at_all")));
+
+int PMPI_File_write_at_all_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_at_all_c, words);
+}
+extern __typeof__(PMPI_File_write_at_all_c) MPI_File_write_at_all_c __attribute__((weak, alias("PMPI_File_write_at_all_c")));
+
+int PMPI_File_write_at_all_begin(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_at_all_begin, words);
+}
+extern __typeof__(PMPI_File_write_at_all_begin) MPI_File_write_at_all_begin __attribute__((weak, alias("PMPI_File_write_at_all_begin")));
+
+int PMPI_File_write_at_all_begin_c(MPI_File fh, MPI_Offset offset, const void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)offset, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_at_all_begin_c, words);
+}
+extern __typeof__(PMPI_File_write_at_all_begin_c) MPI_File_write_at_all_begin_c __attribute__((weak, alias("PMPI_File_write_at_all_begin_c")));
+
+int PMPI_File_write_at_all_end(MPI_File fh, const void *buf, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_at_all_end, words);
+}
+extern __typeof__(PMPI_File_write_at_all_end) MPI_File_write_at_all_end __attribute__((weak, alias("PMPI_File_write_at_all_end")));
+
+int PMPI_File_write_ordered(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_ordered, words);
+}
+extern __typeof__(PMPI_File_write_ordered) MPI_File_write_ordered __attribute__((weak, alias("PMPI_File_write_ordered")));
+
+int PMPI_File_write_ordered_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_ordered_c, words);
+}
+extern __typeof__(PMPI_File_write_ordered_c) MPI_File_write_ordered_c __attribute__((weak, alias("PMPI_File_write_ordered_c")));
+
+int PMPI_File_write_ordered_begin(MPI_File fh, const void *buf, int count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_ordered_begin, words);
+}
+extern __typeof__(PMPI_File_write_ordered_begin) MPI_File_write_ordered_begin __attribute__((weak, alias("PMPI_File_write_ordered_begin")));
+
+int PMPI_File_write_ordered_begin_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_ordered_begin_c, words);
+}
+extern __typeof__(PMPI_File_write_ordered_begin_c) MPI_File_write_ordered_begin_c __attribute__((weak, alias("PMPI_File_write_ordered_begin_c")));
+
+int PMPI_File_write_ordered_end(MPI_File fh, const void *buf, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_ordered_end, words);
+}
+extern __typeof__(PMPI_File_write_ordered_end) MPI_File_write_ordered_end __attribute__((weak, alias("PMPI_File_write_ordered_end")));
+
+int PMPI_File_write_shared(MPI_File fh, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_shared, words);
+}
+extern __typeof__(PMPI_File_write_shared) MPI_File_write_shared __attribute__((weak, alias("PMPI_File_write_shared")));
+
+int PMPI_File_write_shared_c(MPI_File fh, const void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Status *status)
+{
+    const gompi_word words[] = {(gompi_word)fh, (gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)status};
+    return gompi_cross(GOMPI_CALL_MPI_File_write_shared_c, words);
+}
+extern __typeof__(PMPI_File_write_shared_c) MPI_File_write_shared_c __attribute__((weak, alias("PMPI_File_write_shared_c")));
 
 int PMPI_Finalize(void)
 {
@@ -1086,6 +1886,38 @@ int PMPI_Gatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
     return gompi_cross(GOMPI_CALL_MPI_Gatherv_init_c, words);
 }
 extern __typeof__(PMPI_Gatherv_init_c) MPI_Gatherv_init_c __attribute__((weak, alias("PMPI_Gatherv_init_c")));
+
+int PMPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win)
+{
+    if (gompi_lane_move(0, origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win))
+        return MPI_SUCCESS;
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Get, words);
+}
+extern __typeof__(PMPI_Get) MPI_Get __attribute__((weak, alias("PMPI_Get")));
+
+int PMPI_Get_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win)
+{
+    if (gompi_lane_move(0, origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win))
+        return MPI_SUCCESS;
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Get_c, words);
+}
+extern __typeof__(PMPI_Get_c) MPI_Get_c __attribute__((weak, alias("PMPI_Get_c")));
+
+int PMPI_Get_accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, void *result_addr, int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)result_addr, (gompi_word)result_count, (gompi_word)result_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)op, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Get_accumulate, words);
+}
+extern __typeof__(PMPI_Get_accumulate) MPI_Get_accumulate __attribute__((weak, alias("PMPI_Get_accumulate")));
+
+int PMPI_Get_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)result_addr, (gompi_word)result_count, (gompi_word)result_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)op, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Get_accumulate_c, words);
+}
+extern __typeof__(PMPI_Get_accumulate_c) MPI_Get_accumulate_c __attribute__((weak, alias("PMPI_Get_accumulate_c")));
 
 int PMPI_Get_address(const void *location, MPI_Aint *address)
 {
@@ -1942,6 +2774,13 @@ int PMPI_Keyval_free(int *keyval)
 }
 extern __typeof__(PMPI_Keyval_free) MPI_Keyval_free __attribute__((weak, alias("PMPI_Keyval_free")));
 
+int PMPI_Lookup_name(const char *service_name, MPI_Info info, char *port_name)
+{
+    const gompi_word words[] = {(gompi_word)service_name, (gompi_word)info, (gompi_word)port_name};
+    return gompi_cross(GOMPI_CALL_MPI_Lookup_name, words);
+}
+extern __typeof__(PMPI_Lookup_name) MPI_Lookup_name __attribute__((weak, alias("PMPI_Lookup_name")));
+
 MPI_Fint (PMPI_Message_c2f)(MPI_Message message)
 {
     return message;
@@ -2179,6 +3018,13 @@ int (PMPI_Op_toint)(MPI_Op op)
 }
 extern __typeof__(PMPI_Op_toint) MPI_Op_toint __attribute__((weak, alias("PMPI_Op_toint")));
 
+int PMPI_Open_port(MPI_Info info, char *port_name)
+{
+    const gompi_word words[] = {(gompi_word)info, (gompi_word)port_name};
+    return gompi_cross(GOMPI_CALL_MPI_Open_port, words);
+}
+extern __typeof__(PMPI_Open_port) MPI_Open_port __attribute__((weak, alias("PMPI_Open_port")));
+
 int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, int outsize, int *position, MPI_Comm comm)
 {
     const gompi_word words[] = {(gompi_word)inbuf, (gompi_word)incount, (gompi_word)datatype, (gompi_word)outbuf, (gompi_word)outsize, (gompi_word)position, (gompi_word)comm};
@@ -2270,9 +3116,9 @@ int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request
 }
 extern __typeof__(PMPI_Pready_range) MPI_Pready_range __attribute__((weak, alias("PMPI_Pready_range")));
 
-int PMPI_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+int PMPI_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    const gompi_word words[] = {(gompi_word)buf, (gompi_word)partitions, (gompi_word)count, (gompi_word)datatype, (gompi_word)dest, (gompi_word)tag, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
+    const gompi_word words[] = {(gompi_word)buf, (gompi_word)partitions, (gompi_word)count, (gompi_word)datatype, (gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)info, (gompi_word)request};
     return gompi_cross(GOMPI_CALL_MPI_Precv_init, words);
 }
 extern __typeof__(PMPI_Precv_init) MPI_Precv_init __attribute__((weak, alias("PMPI_Precv_init")));
@@ -2291,6 +3137,31 @@ int PMPI_Psend_init(const void *buf, int partitions, MPI_Count count, MPI_Dataty
 }
 extern __typeof__(PMPI_Psend_init) MPI_Psend_init __attribute__((weak, alias("PMPI_Psend_init")));
 
+int PMPI_Publish_name(const char *service_name, MPI_Info info, const char *port_name)
+{
+    const gompi_word words[] = {(gompi_word)service_name, (gompi_word)info, (gompi_word)port_name};
+    return gompi_cross(GOMPI_CALL_MPI_Publish_name, words);
+}
+extern __typeof__(PMPI_Publish_name) MPI_Publish_name __attribute__((weak, alias("PMPI_Publish_name")));
+
+int PMPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win)
+{
+    if (gompi_lane_move(1, origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win))
+        return MPI_SUCCESS;
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Put, words);
+}
+extern __typeof__(PMPI_Put) MPI_Put __attribute__((weak, alias("PMPI_Put")));
+
+int PMPI_Put_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win)
+{
+    if (gompi_lane_move(1, origin_addr, origin_count, origin_datatype, target_rank, target_disp, target_count, target_datatype, win))
+        return MPI_SUCCESS;
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Put_c, words);
+}
+extern __typeof__(PMPI_Put_c) MPI_Put_c __attribute__((weak, alias("PMPI_Put_c")));
+
 int PMPI_Query_thread(int *provided)
 {
     const gompi_word words[] = {(gompi_word)provided};
@@ -2298,10 +3169,25 @@ int PMPI_Query_thread(int *provided)
 }
 extern __typeof__(PMPI_Query_thread) MPI_Query_thread __attribute__((weak, alias("PMPI_Query_thread")));
 
+int PMPI_Raccumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)op, (gompi_word)win, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Raccumulate, words);
+}
+extern __typeof__(PMPI_Raccumulate) MPI_Raccumulate __attribute__((weak, alias("PMPI_Raccumulate")));
+
+int PMPI_Raccumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)op, (gompi_word)win, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Raccumulate_c, words);
+}
+extern __typeof__(PMPI_Raccumulate_c) MPI_Raccumulate_c __attribute__((weak, alias("PMPI_Raccumulate_c")));
+
 int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
-    if (gompi_lane_recv(buf, count, datatype, source, tag, comm, status))
-        return MPI_SUCCESS;
+    int code = MPI_SUCCESS;
+    if (gompi_lane_recv(buf, count, datatype, source, tag, comm, status, &code))
+        return code;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Recv, words);
 }
@@ -2309,8 +3195,9 @@ extern __typeof__(PMPI_Recv) MPI_Recv __attribute__((weak, alias("PMPI_Recv")));
 
 int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
-    if (gompi_lane_recv(buf, count, datatype, source, tag, comm, status))
-        return MPI_SUCCESS;
+    int code = MPI_SUCCESS;
+    if (gompi_lane_recv(buf, count, datatype, source, tag, comm, status, &code))
+        return code;
     const gompi_word words[] = {(gompi_word)buf, (gompi_word)count, (gompi_word)datatype, (gompi_word)source, (gompi_word)tag, (gompi_word)comm, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Recv_c, words);
 }
@@ -2332,6 +3219,8 @@ extern __typeof__(PMPI_Recv_init_c) MPI_Recv_init_c __attribute__((weak, alias("
 
 int PMPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm)
 {
+    if (gompi_lane_reduce(sendbuf, recvbuf, count, datatype, op, &root, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)root, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Reduce, words);
 }
@@ -2339,6 +3228,8 @@ extern __typeof__(PMPI_Reduce) MPI_Reduce __attribute__((weak, alias("PMPI_Reduc
 
 int PMPI_Reduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm)
 {
+    if (gompi_lane_reduce(sendbuf, recvbuf, count, datatype, op, &root, comm))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)recvbuf, (gompi_word)count, (gompi_word)datatype, (gompi_word)op, (gompi_word)root, (gompi_word)comm};
     return gompi_cross(GOMPI_CALL_MPI_Reduce_c, words);
 }
@@ -2428,6 +3319,20 @@ int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, const MPI_Cou
 }
 extern __typeof__(PMPI_Reduce_scatter_init_c) MPI_Reduce_scatter_init_c __attribute__((weak, alias("PMPI_Reduce_scatter_init_c")));
 
+int PMPI_Register_datarep(const char *datarep, MPI_Datarep_conversion_function *read_conversion_fn, MPI_Datarep_conversion_function *write_conversion_fn, MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state)
+{
+    const gompi_word words[] = {(gompi_word)datarep, (gompi_word)read_conversion_fn, (gompi_word)write_conversion_fn, (gompi_word)dtype_file_extent_fn, (gompi_word)extra_state};
+    return gompi_cross(GOMPI_CALL_MPI_Register_datarep, words);
+}
+extern __typeof__(PMPI_Register_datarep) MPI_Register_datarep __attribute__((weak, alias("PMPI_Register_datarep")));
+
+int PMPI_Register_datarep_c(const char *datarep, MPI_Datarep_conversion_function_c *read_conversion_fn, MPI_Datarep_conversion_function_c *write_conversion_fn, MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state)
+{
+    const gompi_word words[] = {(gompi_word)datarep, (gompi_word)read_conversion_fn, (gompi_word)write_conversion_fn, (gompi_word)dtype_file_extent_fn, (gompi_word)extra_state};
+    return gompi_cross(GOMPI_CALL_MPI_Register_datarep_c, words);
+}
+extern __typeof__(PMPI_Register_datarep_c) MPI_Register_datarep_c __attribute__((weak, alias("PMPI_Register_datarep_c")));
+
 int PMPI_Remove_error_class(int errorclass)
 {
     const gompi_word words[] = {(gompi_word)errorclass};
@@ -2507,6 +3412,48 @@ int (PMPI_Request_toint)(MPI_Request request)
     return request;
 }
 extern __typeof__(PMPI_Request_toint) MPI_Request_toint __attribute__((weak, alias("PMPI_Request_toint")));
+
+int PMPI_Rget(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)win, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Rget, words);
+}
+extern __typeof__(PMPI_Rget) MPI_Rget __attribute__((weak, alias("PMPI_Rget")));
+
+int PMPI_Rget_c(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)win, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Rget_c, words);
+}
+extern __typeof__(PMPI_Rget_c) MPI_Rget_c __attribute__((weak, alias("PMPI_Rget_c")));
+
+int PMPI_Rget_accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, void *result_addr, int result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)result_addr, (gompi_word)result_count, (gompi_word)result_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)op, (gompi_word)win, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Rget_accumulate, words);
+}
+extern __typeof__(PMPI_Rget_accumulate) MPI_Rget_accumulate __attribute__((weak, alias("PMPI_Rget_accumulate")));
+
+int PMPI_Rget_accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count, MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)result_addr, (gompi_word)result_count, (gompi_word)result_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)op, (gompi_word)win, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Rget_accumulate_c, words);
+}
+extern __typeof__(PMPI_Rget_accumulate_c) MPI_Rget_accumulate_c __attribute__((weak, alias("PMPI_Rget_accumulate_c")));
+
+int PMPI_Rput(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)win, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Rput, words);
+}
+extern __typeof__(PMPI_Rput) MPI_Rput __attribute__((weak, alias("PMPI_Rput")));
+
+int PMPI_Rput_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request)
+{
+    const gompi_word words[] = {(gompi_word)origin_addr, (gompi_word)origin_count, (gompi_word)origin_datatype, (gompi_word)target_rank, (gompi_word)target_disp, (gompi_word)target_count, (gompi_word)target_datatype, (gompi_word)win, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_MPI_Rput_c, words);
+}
+extern __typeof__(PMPI_Rput_c) MPI_Rput_c __attribute__((weak, alias("PMPI_Rput_c")));
 
 int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
@@ -2658,8 +3605,9 @@ extern __typeof__(PMPI_Send_init_c) MPI_Send_init_c __attribute__((weak, alias("
 
 int PMPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status)
 {
-    if (gompi_lane_sendrecv(sendbuf, sendcount, sendtype, &dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag, comm, status))
-        return MPI_SUCCESS;
+    int code = MPI_SUCCESS;
+    if (gompi_lane_sendrecv(sendbuf, sendcount, sendtype, &dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag, comm, status, &code))
+        return code;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)dest, (gompi_word)sendtag, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)source, (gompi_word)recvtag, (gompi_word)comm, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Sendrecv, words);
 }
@@ -2667,8 +3615,9 @@ extern __typeof__(PMPI_Sendrecv) MPI_Sendrecv __attribute__((weak, alias("PMPI_S
 
 int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status)
 {
-    if (gompi_lane_sendrecv(sendbuf, sendcount, sendtype, &dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag, comm, status))
-        return MPI_SUCCESS;
+    int code = MPI_SUCCESS;
+    if (gompi_lane_sendrecv(sendbuf, sendcount, sendtype, &dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag, comm, status, &code))
+        return code;
     const gompi_word words[] = {(gompi_word)sendbuf, (gompi_word)sendcount, (gompi_word)sendtype, (gompi_word)dest, (gompi_word)sendtag, (gompi_word)recvbuf, (gompi_word)recvcount, (gompi_word)recvtype, (gompi_word)source, (gompi_word)recvtag, (gompi_word)comm, (gompi_word)status};
     return gompi_cross(GOMPI_CALL_MPI_Sendrecv_c, words);
 }
@@ -3844,6 +4793,13 @@ int PMPI_Unpack_external_c(const char *datarep, const void *inbuf, MPI_Count ins
 }
 extern __typeof__(PMPI_Unpack_external_c) MPI_Unpack_external_c __attribute__((weak, alias("PMPI_Unpack_external_c")));
 
+int PMPI_Unpublish_name(const char *service_name, MPI_Info info, const char *port_name)
+{
+    const gompi_word words[] = {(gompi_word)service_name, (gompi_word)info, (gompi_word)port_name};
+    return gompi_cross(GOMPI_CALL_MPI_Unpublish_name, words);
+}
+extern __typeof__(PMPI_Unpublish_name) MPI_Unpublish_name __attribute__((weak, alias("PMPI_Unpublish_name")));
+
 int PMPI_Wait(MPI_Request *request, MPI_Status *status)
 {
     if (gompi_lane_waitall(1, request, status))
@@ -3876,11 +4832,109 @@ int PMPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount, i
 }
 extern __typeof__(PMPI_Waitsome) MPI_Waitsome __attribute__((weak, alias("PMPI_Waitsome")));
 
+int PMPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+{
+    const gompi_word words[] = {(gompi_word)size, (gompi_word)disp_unit, (gompi_word)info, (gompi_word)comm, (gompi_word)baseptr, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_allocate, words);
+}
+extern __typeof__(PMPI_Win_allocate) MPI_Win_allocate __attribute__((weak, alias("PMPI_Win_allocate")));
+
+int PMPI_Win_allocate_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+{
+    const gompi_word words[] = {(gompi_word)size, (gompi_word)disp_unit, (gompi_word)info, (gompi_word)comm, (gompi_word)baseptr, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_allocate_c, words);
+}
+extern __typeof__(PMPI_Win_allocate_c) MPI_Win_allocate_c __attribute__((weak, alias("PMPI_Win_allocate_c")));
+
+int PMPI_Win_allocate_shared(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+{
+    const gompi_word words[] = {(gompi_word)size, (gompi_word)disp_unit, (gompi_word)info, (gompi_word)comm, (gompi_word)baseptr, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_allocate_shared, words);
+}
+extern __typeof__(PMPI_Win_allocate_shared) MPI_Win_allocate_shared __attribute__((weak, alias("PMPI_Win_allocate_shared")));
+
+int PMPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+{
+    const gompi_word words[] = {(gompi_word)size, (gompi_word)disp_unit, (gompi_word)info, (gompi_word)comm, (gompi_word)baseptr, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_allocate_shared_c, words);
+}
+extern __typeof__(PMPI_Win_allocate_shared_c) MPI_Win_allocate_shared_c __attribute__((weak, alias("PMPI_Win_allocate_shared_c")));
+
+int PMPI_Win_attach(MPI_Win win, void *base, MPI_Aint size)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)base, (gompi_word)size};
+    return gompi_cross(GOMPI_CALL_MPI_Win_attach, words);
+}
+extern __typeof__(PMPI_Win_attach) MPI_Win_attach __attribute__((weak, alias("PMPI_Win_attach")));
+
 MPI_Fint (PMPI_Win_c2f)(MPI_Win win)
 {
     return win;
 }
 extern __typeof__(PMPI_Win_c2f) MPI_Win_c2f __attribute__((weak, alias("PMPI_Win_c2f")));
+
+int PMPI_Win_call_errhandler(MPI_Win win, int errorcode)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)errorcode};
+    return gompi_cross(GOMPI_CALL_MPI_Win_call_errhandler, words);
+}
+extern __typeof__(PMPI_Win_call_errhandler) MPI_Win_call_errhandler __attribute__((weak, alias("PMPI_Win_call_errhandler")));
+
+int PMPI_Win_complete(MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_complete, words);
+}
+extern __typeof__(PMPI_Win_complete) MPI_Win_complete __attribute__((weak, alias("PMPI_Win_complete")));
+
+int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win)
+{
+    const gompi_word words[] = {(gompi_word)base, (gompi_word)size, (gompi_word)disp_unit, (gompi_word)info, (gompi_word)comm, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_create, words);
+}
+extern __typeof__(PMPI_Win_create) MPI_Win_create __attribute__((weak, alias("PMPI_Win_create")));
+
+int PMPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win)
+{
+    const gompi_word words[] = {(gompi_word)base, (gompi_word)size, (gompi_word)disp_unit, (gompi_word)info, (gompi_word)comm, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_create_c, words);
+}
+extern __typeof__(PMPI_Win_create_c) MPI_Win_create_c __attribute__((weak, alias("PMPI_Win_create_c")));
+
+int PMPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
+{
+    const gompi_word words[] = {(gompi_word)info, (gompi_word)comm, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_create_dynamic, words);
+}
+extern __typeof__(PMPI_Win_create_dynamic) MPI_Win_create_dynamic __attribute__((weak, alias("PMPI_Win_create_dynamic")));
+
+int PMPI_Win_create_errhandler(MPI_Win_errhandler_function *win_errhandler_fn, MPI_Errhandler *errhandler)
+{
+    const gompi_word words[] = {(gompi_word)win_errhandler_fn, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPI_Win_create_errhandler, words);
+}
+extern __typeof__(PMPI_Win_create_errhandler) MPI_Win_create_errhandler __attribute__((weak, alias("PMPI_Win_create_errhandler")));
+
+int PMPI_Win_create_keyval(MPI_Win_copy_attr_function *win_copy_attr_fn, MPI_Win_delete_attr_function *win_delete_attr_fn, int *win_keyval, void *extra_state)
+{
+    const gompi_word words[] = {(gompi_word)win_copy_attr_fn, (gompi_word)win_delete_attr_fn, (gompi_word)win_keyval, (gompi_word)extra_state};
+    return gompi_cross(GOMPI_CALL_MPI_Win_create_keyval, words);
+}
+extern __typeof__(PMPI_Win_create_keyval) MPI_Win_create_keyval __attribute__((weak, alias("PMPI_Win_create_keyval")));
+
+int PMPI_Win_delete_attr(MPI_Win win, int win_keyval)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)win_keyval};
+    return gompi_cross(GOMPI_CALL_MPI_Win_delete_attr, words);
+}
+extern __typeof__(PMPI_Win_delete_attr) MPI_Win_delete_attr __attribute__((weak, alias("PMPI_Win_delete_attr")));
+
+int PMPI_Win_detach(MPI_Win win, const void *base)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)base};
+    return gompi_cross(GOMPI_CALL_MPI_Win_detach, words);
+}
+extern __typeof__(PMPI_Win_detach) MPI_Win_detach __attribute__((weak, alias("PMPI_Win_detach")));
 
 MPI_Win (PMPI_Win_f2c)(MPI_Fint win)
 {
@@ -3888,17 +4942,210 @@ MPI_Win (PMPI_Win_f2c)(MPI_Fint win)
 }
 extern __typeof__(PMPI_Win_f2c) MPI_Win_f2c __attribute__((weak, alias("PMPI_Win_f2c")));
 
+int PMPI_Win_fence(int assert, MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)assert, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_fence, words);
+}
+extern __typeof__(PMPI_Win_fence) MPI_Win_fence __attribute__((weak, alias("PMPI_Win_fence")));
+
+int PMPI_Win_flush(int rank, MPI_Win win)
+{
+    if (gompi_lane_flush(rank, win))
+        return MPI_SUCCESS;
+    const gompi_word words[] = {(gompi_word)rank, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_flush, words);
+}
+extern __typeof__(PMPI_Win_flush) MPI_Win_flush __attribute__((weak, alias("PMPI_Win_flush")));
+
+int PMPI_Win_flush_all(MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_flush_all, words);
+}
+extern __typeof__(PMPI_Win_flush_all) MPI_Win_flush_all __attribute__((weak, alias("PMPI_Win_flush_all")));
+
+int PMPI_Win_flush_local(int rank, MPI_Win win)
+{
+    if (gompi_lane_flush(rank, win))
+        return MPI_SUCCESS;
+    const gompi_word words[] = {(gompi_word)rank, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_flush_local, words);
+}
+extern __typeof__(PMPI_Win_flush_local) MPI_Win_flush_local __attribute__((weak, alias("PMPI_Win_flush_local")));
+
+int PMPI_Win_flush_local_all(MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_flush_local_all, words);
+}
+extern __typeof__(PMPI_Win_flush_local_all) MPI_Win_flush_local_all __attribute__((weak, alias("PMPI_Win_flush_local_all")));
+
+int PMPI_Win_free(MPI_Win *win)
+{
+    const gompi_word words[] = {(gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_free, words);
+}
+extern __typeof__(PMPI_Win_free) MPI_Win_free __attribute__((weak, alias("PMPI_Win_free")));
+
+int PMPI_Win_free_keyval(int *win_keyval)
+{
+    const gompi_word words[] = {(gompi_word)win_keyval};
+    return gompi_cross(GOMPI_CALL_MPI_Win_free_keyval, words);
+}
+extern __typeof__(PMPI_Win_free_keyval) MPI_Win_free_keyval __attribute__((weak, alias("PMPI_Win_free_keyval")));
+
 MPI_Win (PMPI_Win_fromint)(int win)
 {
     return win;
 }
 extern __typeof__(PMPI_Win_fromint) MPI_Win_fromint __attribute__((weak, alias("PMPI_Win_fromint")));
 
+int PMPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)win_keyval, (gompi_word)attribute_val, (gompi_word)flag};
+    return gompi_cross(GOMPI_CALL_MPI_Win_get_attr, words);
+}
+extern __typeof__(PMPI_Win_get_attr) MPI_Win_get_attr __attribute__((weak, alias("PMPI_Win_get_attr")));
+
+int PMPI_Win_get_errhandler(MPI_Win win, MPI_Errhandler *errhandler)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPI_Win_get_errhandler, words);
+}
+extern __typeof__(PMPI_Win_get_errhandler) MPI_Win_get_errhandler __attribute__((weak, alias("PMPI_Win_get_errhandler")));
+
+int PMPI_Win_get_group(MPI_Win win, MPI_Group *group)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)group};
+    return gompi_cross(GOMPI_CALL_MPI_Win_get_group, words);
+}
+extern __typeof__(PMPI_Win_get_group) MPI_Win_get_group __attribute__((weak, alias("PMPI_Win_get_group")));
+
+int PMPI_Win_get_info(MPI_Win win, MPI_Info *info_used)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)info_used};
+    return gompi_cross(GOMPI_CALL_MPI_Win_get_info, words);
+}
+extern __typeof__(PMPI_Win_get_info) MPI_Win_get_info __attribute__((weak, alias("PMPI_Win_get_info")));
+
+int PMPI_Win_get_name(MPI_Win win, char *win_name, int *resultlen)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)win_name, (gompi_word)resultlen};
+    return gompi_cross(GOMPI_CALL_MPI_Win_get_name, words);
+}
+extern __typeof__(PMPI_Win_get_name) MPI_Win_get_name __attribute__((weak, alias("PMPI_Win_get_name")));
+
+int PMPI_Win_lock(int lock_type, int rank, int assert, MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)lock_type, (gompi_word)rank, (gompi_word)assert, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_lock, words);
+}
+extern __typeof__(PMPI_Win_lock) MPI_Win_lock __attribute__((weak, alias("PMPI_Win_lock")));
+
+int PMPI_Win_lock_all(int assert, MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)assert, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_lock_all, words);
+}
+extern __typeof__(PMPI_Win_lock_all) MPI_Win_lock_all __attribute__((weak, alias("PMPI_Win_lock_all")));
+
+int PMPI_Win_post(MPI_Group group, int assert, MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)group, (gompi_word)assert, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_post, words);
+}
+extern __typeof__(PMPI_Win_post) MPI_Win_post __attribute__((weak, alias("PMPI_Win_post")));
+
+int PMPI_Win_set_attr(MPI_Win win, int win_keyval, void *attribute_val)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)win_keyval, (gompi_word)attribute_val};
+    return gompi_cross(GOMPI_CALL_MPI_Win_set_attr, words);
+}
+extern __typeof__(PMPI_Win_set_attr) MPI_Win_set_attr __attribute__((weak, alias("PMPI_Win_set_attr")));
+
+int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)errhandler};
+    return gompi_cross(GOMPI_CALL_MPI_Win_set_errhandler, words);
+}
+extern __typeof__(PMPI_Win_set_errhandler) MPI_Win_set_errhandler __attribute__((weak, alias("PMPI_Win_set_errhandler")));
+
+int PMPI_Win_set_info(MPI_Win win, MPI_Info info)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)info};
+    return gompi_cross(GOMPI_CALL_MPI_Win_set_info, words);
+}
+extern __typeof__(PMPI_Win_set_info) MPI_Win_set_info __attribute__((weak, alias("PMPI_Win_set_info")));
+
+int PMPI_Win_set_name(MPI_Win win, const char *win_name)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)win_name};
+    return gompi_cross(GOMPI_CALL_MPI_Win_set_name, words);
+}
+extern __typeof__(PMPI_Win_set_name) MPI_Win_set_name __attribute__((weak, alias("PMPI_Win_set_name")));
+
+int PMPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, void *baseptr)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)rank, (gompi_word)size, (gompi_word)disp_unit, (gompi_word)baseptr};
+    return gompi_cross(GOMPI_CALL_MPI_Win_shared_query, words);
+}
+extern __typeof__(PMPI_Win_shared_query) MPI_Win_shared_query __attribute__((weak, alias("PMPI_Win_shared_query")));
+
+int PMPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp_unit, void *baseptr)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)rank, (gompi_word)size, (gompi_word)disp_unit, (gompi_word)baseptr};
+    return gompi_cross(GOMPI_CALL_MPI_Win_shared_query_c, words);
+}
+extern __typeof__(PMPI_Win_shared_query_c) MPI_Win_shared_query_c __attribute__((weak, alias("PMPI_Win_shared_query_c")));
+
+int PMPI_Win_start(MPI_Group group, int assert, MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)group, (gompi_word)assert, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_start, words);
+}
+extern __typeof__(PMPI_Win_start) MPI_Win_start __attribute__((weak, alias("PMPI_Win_start")));
+
+int PMPI_Win_sync(MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_sync, words);
+}
+extern __typeof__(PMPI_Win_sync) MPI_Win_sync __attribute__((weak, alias("PMPI_Win_sync")));
+
+int PMPI_Win_test(MPI_Win win, int *flag)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)flag};
+    return gompi_cross(GOMPI_CALL_MPI_Win_test, words);
+}
+extern __typeof__(PMPI_Win_test) MPI_Win_test __attribute__((weak, alias("PMPI_Win_test")));
+
 int (PMPI_Win_toint)(MPI_Win win)
 {
     return win;
 }
 extern __typeof__(PMPI_Win_toint) MPI_Win_toint __attribute__((weak, alias("PMPI_Win_toint")));
+
+int PMPI_Win_unlock(int rank, MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)rank, (gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_unlock, words);
+}
+extern __typeof__(PMPI_Win_unlock) MPI_Win_unlock __attribute__((weak, alias("PMPI_Win_unlock")));
+
+int PMPI_Win_unlock_all(MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_unlock_all, words);
+}
+extern __typeof__(PMPI_Win_unlock_all) MPI_Win_unlock_all __attribute__((weak, alias("PMPI_Win_unlock_all")));
+
+int PMPI_Win_wait(MPI_Win win)
+{
+    const gompi_word words[] = {(gompi_word)win};
+    return gompi_cross(GOMPI_CALL_MPI_Win_wait, words);
+}
+extern __typeof__(PMPI_Win_wait) MPI_Win_wait __attribute__((weak, alias("PMPI_Win_wait")));
 
 double PMPI_Wtick(void)
 {
@@ -3908,7 +5155,7 @@ extern __typeof__(PMPI_Wtick) MPI_Wtick __attribute__((weak, alias("PMPI_Wtick")
 
 double PMPI_Wtime(void)
 {
-    return gompi_seconds(clock_gettime);
+    return gompi_lane_wtime();
 }
 extern __typeof__(PMPI_Wtime) MPI_Wtime __attribute__((weak, alias("PMPI_Wtime")));
 
@@ -3916,6 +5163,18 @@ int gompi_bad_pointer(const char *function, const char *argument, const void *va
 {
     const gompi_word words[] = {(gompi_word)function, (gompi_word)argument, (gompi_word)value};
     return gompi_cross(GOMPI_CALL_gompi_bad_pointer, words);
+}
+
+int gompi_fortran_checkpoint_add_callbacks(gompi_fortran_procedure *checkpoint_fn, gompi_fortran_procedure *continue_fn, gompi_fortran_procedure *restart_fn, MPI_Aint extra_state)
+{
+    const gompi_word words[] = {(gompi_word)checkpoint_fn, (gompi_word)continue_fn, (gompi_word)restart_fn, (gompi_word)extra_state};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_checkpoint_add_callbacks, words);
+}
+
+int gompi_fortran_close_section(void *view, int request)
+{
+    const gompi_word words[] = {(gompi_word)view, (gompi_word)request};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_close_section, words);
 }
 
 int gompi_fortran_comm_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn, int *keyval, MPI_Aint extra_state, int width)
@@ -3942,10 +5201,28 @@ int gompi_fortran_grequest_start(gompi_fortran_procedure *query_fn, gompi_fortra
     return gompi_cross(GOMPI_CALL_gompi_fortran_grequest_start, words);
 }
 
+int gompi_fortran_is_root(int root, int comm, int *flag)
+{
+    const gompi_word words[] = {(gompi_word)root, (gompi_word)comm, (gompi_word)flag};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_is_root, words);
+}
+
+int gompi_fortran_open_section(const void *section, const void *use, void *view)
+{
+    const gompi_word words[] = {(gompi_word)section, (gompi_word)use, (gompi_word)view};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_open_section, words);
+}
+
 int gompi_fortran_overflow(const char *function, const char *argument, MPI_Aint value)
 {
     const gompi_word words[] = {(gompi_word)function, (gompi_word)argument, (gompi_word)value};
     return gompi_cross(GOMPI_CALL_gompi_fortran_overflow, words);
+}
+
+int gompi_fortran_register_datarep(const char *datarep, gompi_fortran_procedure *read_fn, gompi_fortran_procedure *write_fn, gompi_fortran_procedure *extent_fn, MPI_Aint extra_state)
+{
+    const gompi_word words[] = {(gompi_word)datarep, (gompi_word)read_fn, (gompi_word)write_fn, (gompi_word)extent_fn, (gompi_word)extra_state};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_register_datarep, words);
 }
 
 int gompi_fortran_type_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn, int *keyval, MPI_Aint extra_state)
@@ -3964,6 +5241,30 @@ int gompi_fortran_type_set_attr(MPI_Datatype datatype, int keyval, MPI_Aint valu
 {
     const gompi_word words[] = {(gompi_word)datatype, (gompi_word)keyval, (gompi_word)value};
     return gompi_cross(GOMPI_CALL_gompi_fortran_type_set_attr, words);
+}
+
+int gompi_fortran_win_create_keyval(gompi_fortran_procedure *copy_fn, gompi_fortran_procedure *delete_fn, int *keyval, MPI_Aint extra_state)
+{
+    const gompi_word words[] = {(gompi_word)copy_fn, (gompi_word)delete_fn, (gompi_word)keyval, (gompi_word)extra_state};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_win_create_keyval, words);
+}
+
+int gompi_fortran_win_get_attr(MPI_Win win, int keyval, MPI_Aint *value, int *flag)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)keyval, (gompi_word)value, (gompi_word)flag};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_win_get_attr, words);
+}
+
+int gompi_fortran_win_set_attr(MPI_Win win, int keyval, MPI_Aint value)
+{
+    const gompi_word words[] = {(gompi_word)win, (gompi_word)keyval, (gompi_word)value};
+    return gompi_cross(GOMPI_CALL_gompi_fortran_win_set_attr, words);
+}
+
+int gompi_log_clock(void *seconds)
+{
+    const gompi_word words[] = {(gompi_word)seconds};
+    return gompi_cross(GOMPI_CALL_gompi_log_clock, words);
 }
 
 int gompi_process_exits(void)

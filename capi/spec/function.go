@@ -23,7 +23,7 @@ type Function struct {
 	HasFortran bool
 	HasLarge   bool // it has a large-count twin, Name + "_c"
 	Removed    bool // no longer in the standard
-	Extension  bool // one of MPICH's MPIX_ functions
+	Extension  bool // an MPIX_ function
 
 	AnyTime    bool // it works before MPI_Init and after MPI_Finalize
 	Collective bool // impl checks the arguments, as it knows which are significant

@@ -23,7 +23,15 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"info", "", "print the version, the prefix and every setting", info},
+		{"doctor", "[PROGRAM]", "check this host, and a program, for what commonly goes wrong, and give the remedies", doctor},
 		{"run", "COMMAND [ARGUMENT]...", "run a command so that programs built against MPICH load gompi", run},
+		{"ps", "", "list your running jobs", listJobs},
+		{"status", "[JOB]", "show what each rank of a job is doing, with its queues", jobStatus},
+		{"replay", "DIR --rank N [--gdb] [COMMAND...]", "run one rank of a job alone, from what `mpiexec --record DIR` has recorded", replay},
+		{"channel-test", "[-timeout 10s] NAME [CHECK]", "run the conformance suite on a channel", channelTest},
+		{"ib", "[test]", "check this host's InfiniBand or RoCE; `mpiexec -hosts A,B gompi ib test` checks and measures the fabric", infiniBand},
+		{"checkpoint", "[-wait 10m] JOB | list DIR | verify DIR", "ask a job, given by mpiexec's pid or by its folder, for a checkpoint; show or check those in a folder", checkpoint},
+		{"symbols", "[--crash | --sites]", "turn a line of frames such as ./solver+0x1a2b, on standard input, into source lines", resolveSymbols},
 		{"version", "", "print gompi's version", printVersion},
 		{"help", "", "print this text", func([]string) error { return usage(os.Stdout) }},
 	}

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"gompi/impl/gate"
 	"gompi/impl/version"
 )
 
@@ -29,6 +33,10 @@ func always(action func(r *request, values []string)) func(*request, []string) e
 }
 
 func flags() []flag {
+	return slices.Concat(jobFlags(), checkpointFlags(), checkFlags(), profileFlags(), otherFlags())
+}
+
+func jobFlags() []flag {
 	return []flag{
 		{"-n -np -c", "N", "start N ranks of this program",
 			func(r *request, v []string) (err error) { r.current().Ranks, err = parseCount(v[0]); return err }},
@@ -58,15 +66,25 @@ func flags() []flag {
 		{"-x", "NAME[=VALUE]", "set or pass on a variable for all programs",
 			func(r *request, v []string) error { return r.export(v[0]) }},
 
-		{"-hosts -H --host -hostlist", "HOST[:SLOTS],...", "the hosts to use, which must all be this one",
-			func(r *request, v []string) error { return r.readHostList(v[0]) }},
-		{"-f --hostfile -machinefile", "FILE", "the same, from a file",
-			func(r *request, v []string) error { return r.readHostFile(v[0]) }},
-		{"-ppn -N --npernode -perhost", "N", "ranks per host: the job's size, if there is no -n",
+		{"-hosts -hostlist", "HOST[:SLOTS],...", "the hosts to use",
+			func(r *request, v []string) error { return r.addHosts(readHostList, v[0], false) }},
+		{"-H --host", "HOST[:SLOTS],...", "the same, for this program",
+			func(r *request, v []string) error { return r.addHosts(readHostList, v[0], true) }},
+		{"-f --hostfile -machinefile", "FILE", "the hosts to use, one a line (default: HYDRA_HOST_FILE, or Slurm's allocation)",
+			func(r *request, v []string) error { return r.addHosts(readHostFile, v[0], false) }},
+		{"-launcher -bootstrap", "ssh|rsh|slurm|fork", "how to reach other hosts (default: slurm in an allocation, or else ssh)",
+			func(r *request, v []string) error { r.launcher.name = v[0]; return checkLauncher(v[0]) }},
+		{"-launcher-exec -bootstrap-exec", "FILE", "run FILE in place of ssh or srun",
+			always(func(r *request, v []string) { r.launcher.command = v[:1] })},
+		{"-iface", "NAME|SUBNET,...", "the network interfaces to use between hosts",
+			func(r *request, v []string) error {
+				return cmp.Or(gate.CheckInterfaces(v[0]), r.global.assign([]string{"GOMPI_IFACE", v[0]}))
+			}},
+		{"-ppn -N --npernode -perhost", "N", "ranks per host, in place of its slots",
 			func(r *request, v []string) (err error) { r.perHost, err = parseCount(v[0]); return err }},
 		{"-bind-to -binding", "OBJECT[:N]", "bind to none, hwthread, core, l3cache, numa, socket or user:0+1,2+3",
 			func(r *request, v []string) error { return r.bindTo(v[0]) }},
-		{"-map-by", "OBJECT[:PE=N]", "deal the ranks round these objects; also ppr:N:OBJECT",
+		{"-map-by", "OBJECT[:PE=N]", "deal the ranks round these objects, or by slot or node; also ppr:N:OBJECT",
 			func(r *request, v []string) error { return r.mapBy(v[0]) }},
 		{"--report-bindings", "", "print each rank's CPUs",
 			always(func(r *request, _ []string) { r.Placement.Report = true })},
@@ -90,18 +108,31 @@ func flags() []flag {
 				r.Timeout, err = parseTimeout(v[0])
 				return err
 			}},
+		{"--on-deadlock", "abort|report|ignore", "explain a deadlock and end the job (the default), only explain it, or do nothing",
+			func(r *request, v []string) error { return r.global.assign([]string{"GOMPI_ON_DEADLOCK", v[0]}) }},
 		{"-usize", "N|SYSTEM|INFINITE", "set MPI_UNIVERSE_SIZE",
 			func(r *request, v []string) error { return r.setUniverse(v[0]) }},
 		{"-initial-errhandler", "HANDLER", "start with mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return",
 			func(r *request, v []string) error { return r.global.assign([]string{"GOMPI_INITIAL_ERRHANDLER", v[0]}) }},
 		{"-disable-auto-cleanup", "", "let the other ranks run on when one fails",
 			always(func(r *request, _ []string) { r.KeepSurvivors = true })},
+		{"--recover", "", "log messages, so that a rank that is killed starts again alone and catches up",
+			func(r *request, _ []string) error { return r.global.assign([]string{"GOMPI_RECOVER", "1"}) }},
+		{"--record", "DIR", "record what each rank receives, for `gompi replay`",
+			func(r *request, v []string) error {
+				dir, err := filepath.Abs(v[0])
+				return cmp.Or(err, r.global.assign([]string{"GOMPI_RECORD", dir}))
+			}},
 		{"--no-drop-in", "", "let binaries built against MPICH load MPICH",
 			always(func(r *request, _ []string) { r.noDropIn = true })},
+	}
+}
 
+func otherFlags() []flag {
+	return []flag{
 		{"--oversubscribe --allow-run-as-root --use-hwthread-cpus", "", "no effect: always allowed", noEffect},
-		{"-launcher -launcher-exec -bootstrap -iface", "NAME", "no effect on one host", noEffect},
-		{"--mca --gmca --prtemca --pmixmca", "KEY VALUE", "no effect: these tune Open MPI", noEffect},
+		{"--mca --gmca --prtemca --pmixmca", "KEY VALUE", "no effect, but for plm, plm_rsh_agent, plm_rsh_args and plm_rsh_no_tree_spawn",
+			func(r *request, v []string) error { return r.launcher.tune(v[0], v[1]) }},
 		{"--version -V -info", "", "print the version",
 			func(*request, []string) error { return information("mpiexec (gompi) " + version.Gompi + "\n") }},
 		{"--help -h", "", "print this", func(*request, []string) error { return information(help()) }},
@@ -111,7 +142,7 @@ func flags() []flag {
 func help() string {
 	var text strings.Builder
 	text.WriteString("Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...\n\n" +
-		"Starts an MPI job on this host. Every option takes one dash or two.\n\n")
+		"Starts an MPI job on one host or several. Every option takes one dash or two.\n\n")
 	for _, f := range flags() {
 		usage := strings.TrimSpace(strings.ReplaceAll(f.names, " ", ", ") + " " + f.values)
 		fmt.Fprintf(&text, "  %s\n      %s\n", usage, f.help)

@@ -55,7 +55,6 @@ func TestBadInput(t *testing.T) {
 		refused(`$M -bind-to user:9999 echo`, 1, "cannot bind to CPU 9999"),
 		refused(`MPIEXEC_TIMEOUT=soon $M echo`, 2, `MPIEXEC_TIMEOUT is "soon"`),
 		refused(`$M -genv GOMPI_HOST_CORES many -n 3 echo`, 2, `GOMPI_HOST_CORES="many"`),
-		refused(`$M -hosts localhost,other.invalid echo`, 2, `"other.invalid" is not this host`),
 		refused(`printf 'localhost\r\n\r\nlocalhost:x\r\n' > h; $M -f h echo`, 2, "line 3: the slot count"),
 		refused(`echo '# none' > h; $M -f h echo`, 2, "names no host"),
 		refused(`printf 'echo\n-nq 2 echo\n' > c; $M -configfile c`, 2, "line 2: unknown option"),

@@ -15,7 +15,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"gompi/impl/emulator"
 	"gompi/impl/pmi"
+	"gompi/launch"
 )
 
 // hangGuard is far beyond what any test needs: it measures nothing.
@@ -23,6 +25,9 @@ const hangGuard = time.Minute
 
 // TestMain lets the test binary stand in for mpiexec and for a rank, by the name it is called.
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == launch.AgentFlag {
+		main()
+	}
 	switch filepath.Base(os.Args[0]) {
 	case "mpiexec":
 		main()
@@ -37,8 +42,11 @@ func TestMain(m *testing.M) {
 	must(os.Symlink(self, bin+"/mpiexec"))
 	must(os.Symlink(self, bin+"/rank"))
 	must(os.Setenv("PATH", bin+":"+os.Getenv("PATH")))
+	fakes, err := filepath.Abs("testdata")
+	must(err)
+	must(os.Setenv("FAKE", fakes))
 	must(os.Setenv("GORACE", "atexit_sleep_ms=0"))
-	for _, name := range []string{"OMP_NUM_THREADS", "MPIEXEC_TIMEOUT", "GOMPI_HOST_CORES"} {
+	for _, name := range []string{"OMP_NUM_THREADS", "MPIEXEC_TIMEOUT", "GOMPI_HOST_CORES", "HYDRA_HOST_FILE", "SLURM_JOB_NODELIST", "SLURM_NODELIST"} {
 		must(os.Unsetenv(name))
 	}
 	m.Run()
@@ -66,9 +74,21 @@ func actAsRank(steps []string) {
 			job := client.Job()
 			must(client.Put(fmt.Sprint("card ", job.Rank), fmt.Sprint("from ", job.Rank)))
 			must(client.Fence())
-			card, err := client.Get(fmt.Sprint("card ", (job.Rank+1)%job.Size))
+			card, err := client.GetFrom((job.Rank+1)%job.Size, fmt.Sprint("card ", (job.Rank+1)%job.Size))
 			must(err)
 			fmt.Println(job.Rank, job.Size, job.LocalSize, job.AppNum, job.UniverseSize, card)
+		case "swap":
+			job := client.Job()
+			must(client.Put(fmt.Sprint(job.Rank), argument))
+			must(client.Fence())
+			value, err := client.GetFrom((job.Rank+1)%job.Size, fmt.Sprint((job.Rank+1)%job.Size))
+			must(err)
+			fmt.Println(value)
+			must(client.Fence())
+		case "secret":
+			secret, err := client.Secret()
+			must(err)
+			fmt.Println(secret.Text())
 		case "fence":
 			must(client.Fence())
 		case "finalize":
@@ -102,6 +122,7 @@ type session struct {
 
 // script prepares a shell command in an empty folder, where $M runs mpiexec.
 func script(t *testing.T, text string) *session {
+	emulator.Skip(t, "a shell cannot start this test binary as mpiexec")
 	s := &session{Cmd: exec.Command("bash", "-c", text), t: t}
 	s.Dir, s.Env, s.Stderr = t.TempDir(), append(os.Environ(), "M=mpiexec --no-drop-in"), &s.stderr
 	return s
@@ -174,6 +195,18 @@ type scenario struct {
 	stdout        string // with its lines sorted
 	code          int
 	complaint     string // part of the only line on standard error; "" for none
+	oneHost       bool   // it does not hold across hosts
+}
+
+// runEverywhere runs scenarios on this host, and again on a chain of pretended hosts.
+func runEverywhere(t *testing.T, scenarios []scenario) {
+	for _, s := range scenarios {
+		if !s.oneHost {
+			s.name, s.command = s.name+" across hosts", `M="$M -launcher fork -hosts a,b,c -n 1"; export GOMPI_LAUNCH_FANOUT=1; `+s.command
+			scenarios = append(scenarios, s)
+		}
+	}
+	runScenarios(t, scenarios)
 }
 
 func runScenarios(t *testing.T, scenarios []scenario) {

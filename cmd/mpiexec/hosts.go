@@ -1,64 +1,68 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
-	"os"
-	"slices"
 	"strings"
-	"syscall"
 
-	"golang.org/x/sys/unix"
+	"gompi/launch"
 )
 
 // host is one entry of a host list.
 type host struct {
-	name  string
-	slots int
+	name, user string
+	slots      int
+	limit      int // the most ranks that it takes; 0 is any number
 }
 
-func (r *request) readHostList(list string) error {
-	for entry := range strings.SplitSeq(list, ",") {
-		if err := r.addHost([]string{strings.TrimSpace(entry)}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *request) readHostFile(path string) error {
-	before := r.slots
-	err := eachLine(path, func(words []string) error {
-		// In a host file a comment need not follow a space.
-		entry, _, _ := strings.Cut(strings.Join(words, " "), "#")
-		return r.addHost(strings.Fields(strings.NewReplacer(" = ", "=", " =", "=", "= ", "=").Replace(entry)))
-	})
-	if err == nil && r.slots == before {
-		return errors.New("the file names no host")
+// addHosts gives hosts to the job, or to the current program. Any list after a ":" is that program's.
+func (r *request) addHosts(read func(string) ([]host, error), text string, perProgram bool) error {
+	hosts, err := read(text)
+	if perProgram || len(r.sections) > 1 {
+		r.current().hosts = append(r.current().hosts, hosts...)
+	} else {
+		r.hosts = append(r.hosts, hosts...)
 	}
 	return err
 }
 
-func (r *request) addHost(words []string) error {
-	h, err := parseHost(words)
-	if err != nil {
-		return err
+func readHostList(list string) (hosts []host, err error) {
+	for entry := range strings.SplitSeq(list, ",") {
+		h, err := parseHost([]string{strings.TrimSpace(entry)})
+		if err != nil {
+			return nil, err
+		}
+		hosts = append(hosts, h)
 	}
-	if !isThisHost(h.name) {
-		return fmt.Errorf("%q is not this host, and this mpiexec starts ranks only on the host that it runs on", h.name)
-	}
-	r.slots += h.slots
-	r.current().slots += h.slots
-	return nil
+	return hosts, nil
 }
 
-// parseHost reads Hydra's "NAME:SLOTS" and Open MPI's "NAME slots=N".
+func readHostFile(path string) (hosts []host, err error) {
+	tighten := strings.NewReplacer(" = ", "=", " =", "=", "= ", "=")
+	split := func(line string) ([]string, error) {
+		line, _, _ = strings.Cut(line, "#") // in a host file a comment need not follow a space
+		return splitWords(line)
+	}
+	err = eachLine(path, split, func(words []string) error {
+		h, err := parseHost(strings.Fields(tighten.Replace(strings.Join(words, " "))))
+		hosts = append(hosts, h)
+		return err
+	})
+	if err == nil && len(hosts) == 0 {
+		err = errors.New("the file names no host")
+	}
+	return hosts, err
+}
+
+// parseHost reads Hydra's "NAME:SLOTS user=USER" and Open MPI's "USER@NAME slots=N max_slots=N".
 func parseHost(words []string) (h host, err error) {
-	if len(words) == 0 || words[0] == "" {
+	if len(words) == 0 {
 		return h, errors.New("a host's name is missing")
 	}
-	h = host{name: words[0], slots: 1}
+	at := strings.LastIndexByte(words[0], '@')
+	h = host{name: words[0][at+1:], user: words[0][:max(at, 0)]}
 	if _, notAddress := netip.ParseAddr(h.name); notAddress != nil {
 		if colon := strings.LastIndexByte(h.name, ':'); colon > strings.LastIndexByte(h.name, ']') {
 			if h.slots, err = parseCount(h.name[colon+1:]); err != nil {
@@ -67,14 +71,23 @@ func parseHost(words []string) (h host, err error) {
 			h.name = h.name[:colon]
 		}
 	}
-	h.name = strings.Trim(h.name[strings.IndexByte(h.name, '@')+1:], "[]")
+	if address, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(h.name, "["), "]")); err == nil {
+		h.name = address.String()
+	} else if strings.ContainsAny(h.name, ":%") {
+		return h, fmt.Errorf("%.80q is not a host's name or address", h.name)
+	}
 	for _, word := range words[1:] {
 		switch key, value, _ := strings.Cut(word, "="); strings.ToLower(key) {
 		case "slots", "cpu", "count":
+			if h.slots > 0 {
+				return h, fmt.Errorf("%q: the line gives the slots twice", word)
+			}
 			h.slots, err = parseCount(value)
 		case "max_slots", "max-slots":
-			_, err = parseCount(value)
-		case "user", "ifhn": // these matter only between hosts
+			h.limit, err = parseCount(value)
+		case "user", "username":
+			h.user = value
+		case "ifhn": // every address of a host is tried anyway
 		default:
 			err = errors.New("a line must be NAME, NAME:SLOTS or NAME slots=N")
 		}
@@ -82,50 +95,8 @@ func parseHost(words []string) (h host, err error) {
 			return h, fmt.Errorf("%q: %w", word, err)
 		}
 	}
-	return h, nil
-}
-
-// isThisHost goes by the host's name, its addresses and /etc/hosts. It asks no name server.
-func isThisHost(name string) bool {
-	if address, err := netip.ParseAddr(name); err == nil {
-		return isOwnAddress(address)
+	if h.slots = cmp.Or(h.slots, h.limit, 1); h.limit > 0 && h.slots > h.limit {
+		return h, fmt.Errorf("%d slots are more than max_slots=%d", h.slots, h.limit)
 	}
-	name = strings.TrimSuffix(strings.ToLower(name), ".")
-	own, _ := os.Hostname() // "" if the host has no name
-	own = strings.ToLower(own)
-	if name == "localhost" || name == own || strings.HasPrefix(own, name+".") ||
-		!strings.Contains(own, ".") && strings.HasPrefix(name, own+".") {
-		return true
-	}
-	table, _ := os.ReadFile("/etc/hosts") // unreadable is the same as empty
-	for line := range strings.Lines(strings.ToLower(string(table))) {
-		line, _, _ = strings.Cut(line, "#")
-		if words := strings.Fields(line); len(words) > 1 && slices.Contains(words[1:], name) {
-			address, err := netip.ParseAddr(words[0])
-			return err == nil && isOwnAddress(address)
-		}
-	}
-	return false
-}
-
-// isOwnAddress asks the kernel for the interfaces' addresses, as package net
-// would at a cost to every start.
-func isOwnAddress(address netip.Addr) bool {
-	if address.IsLoopback() {
-		return true
-	}
-	table, _ := syscall.NetlinkRIB(unix.RTM_GETADDR, unix.AF_UNSPEC)
-	messages, _ := syscall.ParseNetlinkMessage(table) // none, if either call failed
-	for _, message := range messages {
-		attributes, _ := syscall.ParseNetlinkRouteAttr(&message)
-		for _, attribute := range attributes {
-			own, ok := netip.AddrFromSlice(attribute.Value)
-			kind := attribute.Attr.Type
-			// For IPv4, IFA_ADDRESS is the far end of a point-to-point link.
-			if ok && own == address.WithZone("") && (kind == unix.IFA_LOCAL || kind == unix.IFA_ADDRESS && own.Is6()) {
-				return true
-			}
-		}
-	}
-	return false
+	return h, launch.Host{Name: h.name, User: h.user}.Check()
 }

@@ -13,9 +13,9 @@ import (
 )
 
 func TestStreams(t *testing.T) {
-	runScenarios(t, []scenario{
+	runEverywhere(t, []scenario{
 		{name: "stdin reaches only rank 0", command: `head -c 30000000 /dev/zero | $M -n 2 -l wc -c`, stdout: "[0] 30000000\n[1] 0\n"},
-		{name: "unread stdin stays", command: `echo kept | { $M true; cat; }`, stdout: "kept\n"},
+		{name: "unread stdin stays", command: `echo kept | { $M true; cat; }`, stdout: "kept\n", oneHost: true},
 		{name: "binary output", command: `head -c 5000000 /dev/urandom > f; $M cat f | cmp - f`},
 		// The writers' blocks end in the middle of lines.
 		{name: "lines stay whole", command: `$M -n 3 sh -c 'yes "rank $PMI_RANK speaks" | head -n 50000' | sort | uniq -c | tr -d ' '`,
@@ -49,7 +49,7 @@ func TestPartialLineGoesOutWhileTheRankWaits(t *testing.T) {
 }
 
 func TestFate(t *testing.T) {
-	runScenarios(t, []scenario{
+	runEverywhere(t, []scenario{
 		{name: "exit code", command: `$M rank hang : rank exit=7`, code: 7, complaint: "rank 1 exited with code 7"},
 		{name: "signal", command: `ulimit -c 0; $M rank hang : sh -c 'kill -SEGV $$'`, code: 139, complaint: "rank 1 was killed by signal 11 (SIGSEGV"},
 		{name: "one line for many failures", command: `$M -n 4 false`, code: 1, complaint: "exited with code 1"},

@@ -1,4 +1,4 @@
-// Command mpiexec starts an MPI job on this host. It is also installed as mpirun.
+// Command mpiexec starts an MPI job. It is also installed as mpirun.
 package main
 
 import (
@@ -8,11 +8,23 @@ import (
 	"strings"
 
 	"gompi/launch"
+	"gompi/launch/spawn"
 )
 
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
+	if len(args) > 0 && args[0] == launch.AgentFlag {
+		return launch.RunAgent(args[1:])
+	}
+	if len(args) > 0 && args[0] == spawn.Flag {
+		return runSpawned(args[1:])
+	}
+	tries, args, err := readTries(args)
+	if err != nil {
+		complain(err.Error())
+		return launch.ExitUsage
+	}
 	request, err := parse(args)
 	if answer, ok := errors.AsType[information](err); ok {
 		fmt.Fprint(os.Stdout, string(answer))
@@ -34,7 +46,11 @@ func run(args []string) int {
 		complain(err.Error() + ", or pass --no-drop-in")
 		return launch.ExitFailure
 	}
-	return launch.Run(job)
+	if err := job.OpenTrace(); err != nil {
+		complain(err.Error())
+		return launch.ExitUsage
+	}
+	return tries.run(job, args)
 }
 
 func complain(text string) {

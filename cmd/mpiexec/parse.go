@@ -112,7 +112,7 @@ func (r *request) readConfigFile(path string) error {
 	}
 	r.configFiles++
 	defer func() { r.configFiles-- }()
-	err := eachLine(path, func(words []string) error {
+	err := eachLine(path, splitWords, func(words []string) error {
 		if len(r.current().Args) > 0 && words[0] != separator {
 			r.sections = append(r.sections, &section{})
 		}

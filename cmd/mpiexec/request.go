@@ -22,19 +22,25 @@ type request struct {
 	exports    []string // names that -x passes on
 	hasTimeout bool
 	noDropIn   bool
-	perHost    int // from -ppn
-	slots      int // from a host list
+	perHost    int    // from -ppn
+	hosts      []host // for the programs that name none of their own
+	byNode     bool   // from -map-by node
+	launcher   launcherFlags
 	perObject  int // from -map-by ppr:N:OBJECT
 	// systemUniverse asks for a universe as large as the host.
 	systemUniverse bool
 	configFiles    int // being read, to refuse nesting
+
+	pool       []host // the shared hosts, which spawned jobs use too
+	spawned    bool   // each program's size is as given, even 0
+	slotsTaken int    // of the shared hosts, by the jobs before a spawned one
 }
 
 // section is one program with its flags: the words between two colons.
 type section struct {
 	launch.Program
 	variables
-	slots int
+	hosts []host
 }
 
 // variables is what flags say about the ranks' environment.
@@ -55,14 +61,23 @@ func (r *request) job(environ []string) (job *launch.Job, warnings []string, err
 			return nil, nil, fmt.Errorf("MPIEXEC_TIMEOUT is %q: %w", text, err)
 		}
 	}
+	slots, err := r.layOut(environ)
+	if err == nil && len(job.Hosts) > 0 {
+		err = r.settleLauncher(environ)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, s := range r.sections {
 		program := s.Program
-		program.Ranks = cmp.Or(s.Ranks, r.defaultRanks(s))
-		program.Env = r.environ(s, environ)
+		r.setEnviron(&program, s, environ)
 		if program.Dir != "" {
 			if absolute, err := filepath.Abs(program.Dir); err == nil {
 				program.Env = launch.Setenv(program.Env, "PWD="+absolute)
 			}
+		}
+		if err = r.settleCheckpoints(&program); err != nil {
+			return nil, warnings, err
 		}
 		// Said once here, this need not be said by every rank.
 		_, mistyped, err := param.Load(program.Env)
@@ -80,23 +95,13 @@ func (r *request) job(environ []string) (job *launch.Job, warnings []string, err
 		job.Programs = append(job.Programs, program)
 	}
 	if r.systemUniverse {
-		job.UniverseSize = max(job.Size(), cmp.Or(r.slots, cores.Usable()))
+		job.UniverseSize = max(job.Size(), cmp.Or(slots, cores.Usable()))
 	}
+	r.bequeath()
 	return job, warnings, nil
 }
 
-// defaultRanks is the size of a program that has no -n.
-func (r *request) defaultRanks(s *section) int {
-	switch {
-	case len(r.sections) > 1:
-		return max(s.slots, 1)
-	case r.perObject > 0:
-		return r.perObject * len(cores.Host().Group(cores.Allowed(), r.Placement.MapBy))
-	}
-	return cmp.Or(r.perHost, r.slots, 1)
-}
-
-func (r *request) environ(s *section, inherited []string) []string {
+func (r *request) setEnviron(program *launch.Program, s *section, inherited []string) {
 	rule := r.global
 	if s.decided {
 		rule = s.variables
@@ -107,7 +112,12 @@ func (r *request) environ(s *section, inherited []string) []string {
 			return !slices.Contains(rule.keep, name) && !slices.Contains(r.exports, name)
 		})
 	}
-	return launch.Setenv(inherited, slices.Concat(r.global.set, s.set)...)
+	set := slices.Concat(r.global.set, s.set)
+	program.Env, program.Filtered, program.Pinned = launch.Setenv(inherited, set...), rule.filtered, slices.Concat(rule.keep, r.exports)
+	for _, entry := range set {
+		name, _, _ := strings.Cut(entry, "=")
+		program.Pinned = append(program.Pinned, name)
+	}
 }
 
 // setDropIn makes binaries built against MPICH load gompi, or makes sure they do not.

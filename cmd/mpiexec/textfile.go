@@ -15,7 +15,7 @@ const largestFile = 16 << 20
 
 // eachLine calls visit with the words of every line that has any, and adds the
 // line's number to an error. A backslash at the end of a line joins the next to it.
-func eachLine(path string, visit func(words []string) error) error {
+func eachLine(path string, split func(line string) ([]string, error), visit func(words []string) error) error {
 	text, err := readText(path)
 	if err != nil {
 		return err
@@ -23,7 +23,7 @@ func eachLine(path string, visit func(words []string) error) error {
 	var words []string
 	lines := strings.Split(text+"\n", "\n")
 	for i, line := range lines {
-		more, err := splitWords(line)
+		more, err := split(line)
 		words = append(words, more...)
 		if len(more) > 0 && more[len(more)-1] == `\` {
 			words = words[:len(words)-1]

@@ -14,13 +14,10 @@ import (
 	"gompi/launch"
 )
 
-// mostRanks is the most processes that Linux can have.
-const mostRanks = 1 << 22
-
 func parseCount(text string) (int, error) {
 	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 || n > mostRanks {
-		return 0, fmt.Errorf("it must be a whole number from 1 to %d", mostRanks)
+	if err != nil || n < 1 || n > launch.MaxRanks {
+		return 0, fmt.Errorf("it must be a whole number from 1 to %d", launch.MaxRanks)
 	}
 	return n, nil
 }
@@ -144,6 +141,7 @@ func (r *request) mapBy(text string) (err error) {
 		p.MapBlock, parts = r.perObject, parts[2:]
 	}
 	if len(parts) > 0 && !strings.HasPrefix(text, ":") {
+		r.byNode = parts[0] == "node" && r.perObject == 0
 		if parts[0] != "slot" && parts[0] != "none" {
 			if p.MapBy, err = parseLevel(parts[0], "slot", "ppr"); err != nil {
 				return err

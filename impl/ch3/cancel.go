@@ -45,7 +45,7 @@ func (d *Device) recall(p *peer, id request.ID, r *request.Request) {
 }
 
 func (d *Device) emitRecall(p *peer, r *request.Request) bool {
-	if !put(p, &packet{Header: Header{recall, r.RemoteID, r.Key}, Offset: int(r.Sequence)}) {
+	if !put(p, &Packet{Header: Header{recall, d.nameSend(p, r.RemoteID, recalledYet), r.Key}, Offset: int(r.Sequence)}) {
 		return false
 	}
 	d.expect(p)
@@ -53,8 +53,8 @@ func (d *Device) emitRecall(p *peer, r *request.Request) bool {
 	return true
 }
 
-func (d *Device) arriveRecall(from *peer, p *packet) {
-	answer := packet{Header: Header{Kind: recalled, Request: p.Request}}
+func (d *Device) arriveRecall(from *peer, p *Packet) {
+	answer := Packet{Header: Header{Kind: recalled, Request: p.Request}}
 	if d.drop(from, p.Key, uint32(p.Offset)) {
 		answer.Size = 1
 	}
@@ -77,12 +77,12 @@ func (d *Device) drop(from *peer, key request.Key, sequence uint32) bool {
 	return true
 }
 
-func (d *Device) arriveRecalled(p *packet) {
-	r := d.Request(p.Request)
-	if r.Flags &^= request.Recalled; p.Size != 0 {
+func (d *Device) arriveRecalled(id request.ID, dropped bool) {
+	r := d.Request(id)
+	if r.Flags &^= request.Recalled; dropped {
 		r.Flags |= request.Cancelled
 	}
 	if r.Flags&request.Transferred != 0 {
-		d.complete(p.Request, r)
+		d.complete(id, r)
 	}
 }

@@ -1,7 +1,6 @@
 package ch3
 
 import (
-	"runtime"
 	"testing"
 
 	"gompi/impl/request"
@@ -48,7 +47,6 @@ func TestCancelledSendIsReceivedOrNotAtAll(t *testing.T) {
 				}
 				sender.collect(t, sends[0])
 				sender.collect(t, sends[2])
-				runtime.KeepAlive(outs)
 			}
 		}
 	}

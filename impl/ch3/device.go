@@ -9,7 +9,6 @@ package ch3
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"time"
 	"unsafe"
 
@@ -17,10 +16,12 @@ import (
 	"gompi/impl/ch3/match"
 	"gompi/impl/datatype"
 	"gompi/impl/errs"
+	"gompi/impl/gate"
 	"gompi/impl/group"
 	"gompi/impl/mem"
 	"gompi/impl/param"
 	"gompi/impl/pmi"
+	"gompi/impl/protocol"
 	"gompi/impl/request"
 )
 
@@ -29,6 +30,8 @@ type Context struct {
 	ID    uint64
 	Rank  int          // this process's, in the local group
 	Peers *group.Group // whom ranks name: the remote group of an intercommunicator
+	// SpansJobs says that some peers may be those of a Bridge.
+	SpansJobs bool
 }
 
 // Config is what a device is made from.
@@ -36,8 +39,21 @@ type Config struct {
 	Settings *param.Settings
 	Owner    *Owner
 	PMI      pmi.Client
-	Channel  channel.Channel
-	Threads  bool // several threads may be in MPI at once
+	Routes   []Route // the best first
+	Threads  bool    // several threads may be in MPI at once
+	// Lost, if set, hears of a peer that a channel has lost, on any thread. What
+	// was sent may be gone, and waits that name no peer would never end.
+	Lost func(error)
+	Warn func(string) // may be nil
+	// Revoked, if set, hears from a peer's TellOfRevocation, inside some thread's progress.
+	Revoked  func(context uint64)
+	Survival *Survival // nil if the job ends with its first death
+
+	// Stalled, if set, runs before each sleep of a wait that has lasted, on its thread.
+	Stalled func(*Stall)
+
+	Protocols protocol.Stack
+	Carrier   *Carrier // nil in an ordinary device
 }
 
 // Engine is the part of the device that lies outside the Go heap, where the C
@@ -47,8 +63,12 @@ type Engine struct {
 	Accounts   mem.Table // of Account, by peer
 	Posted     match.Posted
 	Unexpected match.Unexpected
+	// Spares lists free blocks for unexpected messages of up to WholeLimit, by the
+	// logarithm of their size. A free block starts with the next one's address.
+	Spares     [13]mem.Addr
 	Inbox      mem.Addr // the channel's ring.Inbox, or 0
 	EagerLimit int
+	RingLimit  int // the longest message that goes through a large ring even if it could take a single copy
 	Credit     int // how many eager bytes a sender may have outstanding
 	Spins      int // how often a waiting thread polls before it yields
 	Yields     int // how often the fast lane then yields before it leaves the wait to Go
@@ -58,25 +78,49 @@ type Engine struct {
 	Waiters    uint32 // threads that have let go of the Owner to wait
 	Expecting  uint32 // peers may need a nudge
 	Failures   uint32 // peers that cannot be reached
+	Deaths     uint32 // peers that have died, in a job that outlives them
+	News       uint32 // events wait for Go; any goroutine may set it
+	Held       uint32 // frames wait in links for others to join them
+	// Networked is set if frames can come by other ways than Inbox. The fast lane
+	// then leaves to Go once it has polled LanePolls times.
+	Networked uint32
+	LanePolls uint32
 }
 
 // Device is one process's message engine.
 type Device struct {
-	engine  *Engine
-	config  Config
-	channel channel.Channel
-	self    channel.Peer
-	size    int
-	peers   []*peer
-	arena   mem.Arena
-	scratch mem.Pool
-	layouts request.Slots[datatype.Buffer] // of buffers that are not contiguous
+	engine        *Engine
+	config        Config
+	routes        []*route
+	bridges       []*Bridge
+	unopened      error // why an optional route is missing
+	unopenedRoute *route
+	mayWarn       bool
+	alarm         channel.Alarm
+	hosts         pmi.Hosts
+	self          channel.Peer
+	size          int
+	job           uint64 // random, and the same on all its ranks
+	peers         []*peer
+	arena         mem.Arena
+	scratch       mem.Pool
+	layouts       request.Slots[datatype.Buffer] // of buffers that are not contiguous
 
 	backlogged []*peer // those with frames that found no room
 	pulls      queue   // matched receives that can fetch their own data
 	greedy     bool    // the current poll goes on after a request completes
+	polls      uint
+	burst      burst
+	multicast  *multicast // nil unless a channel offers it
+	watchers   *watchers  // nil unless a protocol sees transfers
+	sendNames  map[sendName]request.ID
+
+	news     news
+	deaths   deaths
+	closures closures
 
 	tasks       tasks
+	stalls      stalls
 	helper      helper
 	opened      time.Time
 	testedSince time.Duration // when a test first found nothing while peers might need a nudge
@@ -91,15 +135,16 @@ const (
 	maxCreditShares = 256
 )
 
-func cardKey(p channel.Peer) string { return "gompi-card-" + strconv.Itoa(int(p)) }
-
 // Open starts a device. It returns once every process of the job has published
 // its card, and connects to none.
 func Open(config Config) (*Device, error) {
 	job := config.PMI.Job()
-	d := &Device{config: config, channel: config.Channel, self: channel.Peer(job.Rank), size: job.Size, opened: time.Now()}
+	d := &Device{config: config, hosts: job.Hosts, self: channel.Peer(job.Rank), size: job.Size, opened: time.Now()}
+	if d.watchers = newWatchers(config.Protocols); config.Carrier != nil {
+		d.config.Settings, d.sendNames = repeatableSettings(config.Settings), map[sendName]request.ID{}
+	}
 	if err := d.open(job); err != nil {
-		d.arena.Close()
+		_ = d.Shut() // the first error says more
 		return nil, fmt.Errorf("cannot start the message engine: %w", err)
 	}
 	return d, nil
@@ -118,45 +163,52 @@ func (d *Device) open(job pmi.Job) error {
 	d.engine.Self, d.engine.EagerLimit = d.self, int(settings.EagerLimit)
 	d.engine.Credit = int(settings.EagerBudget) / min(max(job.Size-1, 1), maxCreditShares)
 
-	card, offers, err := d.channel.Open(channel.Setup{
-		Self:       d.self,
-		Neighbours: job.LocalSize,
-		Card:       func(p channel.Peer) (string, error) { return d.config.PMI.Get(cardKey(p)) },
-		Sink:       (*sink)(d),
-	})
+	offers, err := d.openRoutes(job)
 	if err != nil {
 		return err
 	}
-	crowded := job.LocalSize > hostCores(settings)
-	d.patience = newPatience(settings.Wait, crowded, offers.Yield)
-	d.engine.Inbox, d.engine.Spins, d.engine.Yields = offers.Inbox, d.patience.spins, d.patience.laneYields()
-	if err = d.introduce(card, crowded); err != nil {
-		_ = d.channel.Close() // the first error says more
+	cores := max(hostCores(settings), 1)
+	crowded := job.LocalSize > cores
+	if crowded {
+		d.engine.EagerLimit = min(d.engine.EagerLimit, int(settings.NarrowEagerLimit))
+	}
+	d.engine.RingLimit = min(d.engine.EagerLimit, ringLimit(settings, crowded))
+	d.patience = newPatience(settings.Wait, job.LocalSize, cores, offers.Yield)
+	if d.engine.Spins = d.patience.spins; d.watchers == nil {
+		d.engine.Inbox = offers.Inbox
+	}
+	if d.noteNetworks(); d.config.Carrier != nil {
+		d.jobCrowded = d.config.Carrier.Crowded
+		return nil
+	}
+	if err = d.introduce(crowded); err != nil {
 		return err
 	}
-	if settings.ProgressThread && offers.Nudges != nil && job.Size > 1 {
-		d.startHelper(offers.Nudges)
+	d.helper.nudges, d.helper.slowdown = offers.Nudges, min(max(job.LocalSize/cores/2, 1), 32)
+	if job.Size > 1 {
+		d.wantHelper()
 	}
 	return nil
 }
 
-// introduce publishes the card, and takes over rank 0's view of crowding so
-// that all ranks choose the same collective algorithms.
-func (d *Device) introduce(card string, crowded bool) error {
+// introduce makes the cards visible, and takes over rank 0's view of crowding
+// so that all ranks choose the same collective algorithms, and its number for the job.
+func (d *Device) introduce(crowded bool) error {
 	store := d.config.PMI
-	if err := store.Put(cardKey(d.self), card); err != nil {
-		return err
-	}
 	if d.self == 0 {
-		if err := store.Put(crowdedKey, strconv.FormatBool(crowded)); err != nil {
+		if err := store.Put(crowdedKey, fmt.Sprint(crowded, gate.Unique(), d.unopened != nil)); err != nil {
 			return err
 		}
 	}
 	if err := store.Fence(); err != nil {
 		return err
 	}
-	verdict, err := store.Get(crowdedKey)
-	d.jobCrowded = verdict == "true"
+	verdict, err := store.GetFrom(0, crowdedKey)
+	var unopened bool
+	if err == nil {
+		_, err = fmt.Sscan(verdict, &d.jobCrowded, &d.job, &unopened)
+	}
+	d.tellOfUnopened(unopened)
 	return err
 }
 
@@ -171,48 +223,23 @@ func (d *Device) Close() error {
 // Shut is the second half of Close, for use after a Meet at which nobody stayed.
 func (d *Device) Shut() error {
 	d.stopHelper()
-	err := d.channel.Close()
+	d.stopNews()
+	d.alarm.Close()
+	err := d.closeRoutes()
 	d.engine = nil
 	d.scratch.Close()
 	d.arena.Close()
 	return err
 }
 
-// farewellContext has both class bits set, which no communicator's traffic has.
-const farewellContext = 3
-
-// Meet is a barrier over a tree, which needs few connections. It is
-// made of messages, since peers may need our progress until they arrive.
-// It reports whether any process of the job wants to stay.
-func (d *Device) Meet(stay bool) (anyStays bool, failure error) {
-	const fan = 4
-	rank, nothing := int(d.self), datatype.Bytes(0, 0)
-	c := &Context{ID: farewellContext, Rank: rank, Peers: group.Range(0, d.size)}
-	firstChild, end := fan*rank+1, min(fan*rank+fan+1, d.size)
-	stays := 0 // travels as the tag
-	if stay {
-		stays = 1
-	}
-	hear := func(from int) {
-		status := d.Recv(c, nothing, from, request.AnyTag)
-		stays, failure = max(stays, status.Tag), cmp.Or(failure, status.Err)
-	}
-	tell := func(to int) { failure = cmp.Or(failure, d.Send(c, nothing, to, stays, Standard)) }
-	for child := firstChild; child < end; child++ {
-		hear(child)
-	}
-	if rank > 0 {
-		tell((rank - 1) / fan)
-		hear((rank - 1) / fan)
-	}
-	for child := firstChild; child < end; child++ {
-		tell(child)
-	}
-	return stays != 0, failure
-}
-
 // Crowded reports whether ranks outnumber cores. All ranks get the same answer.
 func (d *Device) Crowded() bool { return d.jobCrowded }
+
+// Self returns this process's rank in the job.
+func (d *Device) Self() int { return int(d.self) }
+
+// Hosts says where the processes of the job are.
+func (d *Device) Hosts() pmi.Hosts { return d.hosts }
 
 // Scratch returns the pool for temporary buffers.
 func (d *Device) Scratch() *mem.Pool { return &d.scratch }

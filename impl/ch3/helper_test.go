@@ -1,7 +1,6 @@
 package ch3
 
 import (
-	"runtime"
 	"testing"
 
 	"gompi/impl/ch3/inproc"
@@ -39,7 +38,11 @@ func TestTasksGoOnWhileTheProgramIsOutside(t *testing.T) {
 		for seed := range uint64(8) {
 			const size = 70_000
 			needsProgram := seed%4 == 0
-			ranks, comeBack := startJob(t, 2, jobOptions{fabric: inproc.Options{Seed: seed, Delays: true}}), make(chan struct{})
+			options := jobOptions{fabric: inproc.Options{Seed: seed, Delays: true}}
+			if seed%3 == 0 {
+				options.hosts = []int{0, 1}
+			}
+			ranks, comeBack := startJob(t, 2, options), make(chan struct{})
 			data := []*testData{layOut(t, layout, size).fill(3), layOut(t, layout, size), layOut(t, layout, size)}
 			runJob(t, ranks, func(me int, r rank) {
 				if me == 1 {
@@ -64,7 +67,6 @@ func TestTasksGoOnWhileTheProgramIsOutside(t *testing.T) {
 					t.Errorf("%s: the data came back damaged", layout)
 				}
 			})
-			runtime.KeepAlive(data)
 		}
 	}
 }
@@ -77,7 +79,7 @@ func TestLateAnswerStillNudges(t *testing.T) {
 	send := sender.Isend(sender.world, out.Buffer, 1, 0, Standard)
 	receiver.Poll()
 	link := receiver.peer(0)
-	for receiver.connect(link); put(link, &packet{Header: Header{Kind: credit}}); {
+	for receiver.connect(link); put(link, &Packet{Header: Header{Kind: credit}}); {
 	}
 	receive := receiver.Irecv(receiver.world, in.Buffer, 0, 0)
 	for sender.Poll() {
@@ -89,6 +91,5 @@ func TestLateAnswerStillNudges(t *testing.T) {
 	settle(ranks)
 	sender.collect(t, send)
 	receiver.collect(t, receive)
-	runtime.KeepAlive([]*testData{out, in})
 	endJob(t, ranks)
 }

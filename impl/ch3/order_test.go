@@ -3,7 +3,6 @@ package ch3
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -51,26 +50,30 @@ func TestMessagesNeverOvertake(t *testing.T) {
 	for size := 1; size <= 17; size++ {
 		seed := uint64(size)
 		t.Run(fmt.Sprint(size, " ranks"), func(t *testing.T) {
+			var hosts []int
+			for i := 0; size%4 == 1 && i < size; i++ {
+				hosts = append(hosts, i%3)
+			}
 			ranks := startJob(t, size, jobOptions{
+				hosts:  hosts,
 				fabric: inproc.Options{Seed: seed, Delays: true, MaxFrame: 1000, NoBulk: size%3 == 0},
 				env:    []string{"GOMPI_EAGER_LIMIT=2K", fmt.Sprint("GOMPI_EAGER_BUDGET=", 3000*size)},
 			})
 			runJob(t, ranks, func(me int, r rank) {
 				random := rand.New(rand.NewPCG(seed, uint64(me)))
-				model, sends := make(inboxModel, size), map[request.ID]*testData{}
+				model, sends := make(inboxModel, size), []request.ID{}
 				for other := range size {
 					model[other] = plan(seed, other, me)
 					for _, message := range plan(seed, me, other) {
 						out := layOut(t, []string{"contiguous", "strided"}[random.IntN(2)], message.size).fill(message.key)
-						sends[r.Isend(r.world, out.Buffer, other, message.tag, Mode(random.IntN(2)))] = out
+						sends = append(sends, r.Isend(r.world, out.Buffer, other, message.tag, Mode(random.IntN(2))))
 					}
 				}
 				for len(model.senders()) > 0 && receiveBatch(t, r, model, random) {
 				}
-				for send := range sends {
+				for _, send := range sends {
 					r.Wait(send)
 				}
-				runtime.KeepAlive(sends)
 			})
 		})
 	}

@@ -95,9 +95,9 @@ func fenceOtherThreads() bool {
 	return errno == 0
 }
 
-// borrow takes the engine if nobody has it. The fast lane has no fence between
+// Borrow takes the engine if nobody has it. The fast lane has no fence between
 // setting InLane and reading Lock, so the borrower forces one on it.
-func (o *Owner) borrow() bool {
+func (o *Owner) Borrow() bool {
 	inLane := func() bool { return atomic.LoadUint32(&o.word.InLane) != 0 }
 	if inLane() || !atomic.CompareAndSwapUint32(&o.word.Lock, Unlocked, Locked) {
 		return false

@@ -14,16 +14,17 @@ type PacketKind uint32
 const (
 	// Whole is a Header and all of a message.
 	Whole PacketKind = iota + 1
-	// first begins an eager message of Size bytes; more frames follow it.
-	first
+	// First begins an eager message of Size bytes; More frames follow it.
+	First
 	// offer announces a message of Size bytes, at Addr if it is contiguous.
 	offer
 
-	// more continues the sender's latest eager message.
-	more
+	// More continues the sender's latest eager message.
+	More
 	// taken tells the send Request that it is over, or has matched if it was eager.
 	taken
-	// clearToSend asks the send Request to stream Size bytes to the receive Reply.
+	// clearToSend asks the send Request to stream its bytes from Offset up to Size to the receive Reply.
+	// If Addr is not 0, it may lend them, and taken will follow.
 	clearToSend
 	// data is the next part of that stream, for the receive Request.
 	data
@@ -37,6 +38,12 @@ const (
 	recall
 	// recalled tells the send Request that it was dropped, if Size is not 0.
 	recalled
+	// grant lets the send Request write Size bytes from Offset on to Addr. Reply is not 0 for the last.
+	grant
+	// placed says that the oldest grant has been used.
+	placed
+	// revoke says that the communicator with the context in Key is revoked.
+	revoke
 )
 
 // Header starts every frame. With a ring's prefix it fills half a cache line,
@@ -48,8 +55,8 @@ type Header struct {
 	Key     request.Key
 }
 
-// packet starts every frame but a Whole one. Payload after it is line-aligned.
-type packet struct {
+// Packet starts every frame but a Whole one. Payload after it is line-aligned.
+type Packet struct {
 	Header
 	Size   int
 	Addr   mem.Addr
@@ -58,10 +65,10 @@ type packet struct {
 	_      uint32
 }
 
-// ticket is where a help packet, which has no key, keeps its ticket.
-func (p *packet) ticket() *uint64 { return &p.Key.Context }
+// ticket is where a help packet, which has no Key, keeps its ticket, and a grant its memory key.
+func (p *Packet) ticket() *uint64 { return &p.Key.Context }
 
 const (
 	headerBytes = int(unsafe.Sizeof(Header{}))
-	packetBytes = int(unsafe.Sizeof(packet{}))
+	packetBytes = int(unsafe.Sizeof(Packet{}))
 )

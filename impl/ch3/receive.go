@@ -1,6 +1,8 @@
 package ch3
 
 import (
+	"math/bits"
+
 	"gompi/impl/ch3/channel"
 	"gompi/impl/datatype"
 	"gompi/impl/errs"
@@ -20,7 +22,13 @@ func (d *Device) Irecv(c *Context, buf datatype.Buffer, source, tag int) request
 		r.Key.Tag = request.AnyTag
 		return id
 	}
-	d.attach(r, buf)
+	if d.attach(r, buf); d.watchers != nil {
+		d.showStart(id, r, c.process(source))
+	}
+	if d.closures.all != nil && d.refuse(id, r) {
+		return id
+	}
+	d.burst.goesOn = true
 	if messageID := d.findMessage(r.Key); messageID != request.Null {
 		d.engine.Unexpected.Remove(&d.engine.Records, uint32(messageID))
 		d.takeOver(id, r, messageID)
@@ -38,6 +46,14 @@ func (d *Device) Irecv(c *Context, buf datatype.Buffer, source, tag int) request
 	return id
 }
 
+// process returns the process that a source names, or NoPeer.
+func (c *Context) process(source int) int {
+	if source == request.AnySource {
+		return NoPeer
+	}
+	return int(c.Peers.Proc(source))
+}
+
 func (d *Device) failure(id channel.Peer) error {
 	if p := d.peers[id]; p != nil {
 		return p.failure
@@ -47,8 +63,18 @@ func (d *Device) failure(id channel.Peer) error {
 
 // Peek looks for a message that a receive would match. It makes no progress.
 func (d *Device) Peek(c *Context, source, tag int) (status request.Status, found bool) {
+	if status, found = d.peek(c, source, tag); d.watchers != nil {
+		d.showProbe(c.key(source, tag), status, found)
+	}
+	return status, found
+}
+
+func (d *Device) peek(c *Context, source, tag int) (status request.Status, found bool) {
 	if source == request.ProcNull {
 		return request.NullStatus(), true
+	}
+	if status.Err = d.Closed(c, tag); status.Err != nil {
+		return status, true
 	}
 	if id := d.findMessage(c.key(source, tag)); id != request.Null {
 		m := d.Request(id)
@@ -72,8 +98,10 @@ func (d *Device) Claim(c *Context, source, tag int) (message request.ID, status 
 
 // ReceiveClaimed starts to receive a message from Claim.
 func (d *Device) ReceiveClaimed(message request.ID, buf datatype.Buffer) request.ID {
-	id, r := d.NewRequest(request.Receive, request.Key{})
-	d.attach(r, buf)
+	id, r := d.NewRequest(request.Receive, d.Request(message).Key)
+	if d.attach(r, buf); d.watchers != nil {
+		d.showStart(id, r, int(d.Request(message).Peer))
+	}
 	d.takeOver(id, r, message)
 	return id
 }
@@ -90,7 +118,7 @@ func (d *Device) takePosted(key request.Key) request.ID {
 
 // bind ties a receive to the message that it has matched.
 func bind(r *request.Request, from *peer, key request.Key, total int) {
-	r.Key, r.Total, r.Peer, r.State = key, total, from.id, request.Moving
+	r.Key, r.Total, r.Peer, r.Sequence, r.State = key, total, from.id, from.Received, request.Moving
 	if total > r.Size {
 		r.Failure = errs.Truncate
 	}
@@ -101,19 +129,40 @@ func (d *Device) keep(from *peer, key request.Key, total int) (request.ID, *requ
 	id, m := d.NewRequest(request.Message, key)
 	m.Total, m.Peer, m.Sequence = total, from.id, from.Received
 	d.must(d.engine.Unexpected.Add(&d.engine.Records, uint32(id), &d.arena))
+	if d.closedBy(key) != errs.Success {
+		d.sweepSoon()
+	}
 	d.wakeWaiters()
 	return id, m
 }
 
 // makeRoom returns storage for all the data of an eager message.
 func (d *Device) makeRoom(m *request.Request) mem.Addr {
-	if m.Total > request.InlineBytes {
-		block, err := d.scratch.Get(m.Total)
-		d.must(err)
-		m.Addr, m.Size = block, m.Total
+	if m.Total <= request.InlineBytes {
+		return payload(m)
 	}
-	return payload(m)
+	var err error
+	if m.Size = m.Total; m.Total > WholeLimit {
+		m.Addr, err = d.scratch.Get(m.Total)
+	} else if list := d.engine.spares(m.Total); *list != 0 {
+		m.Addr, *list = *list, *mem.At[mem.Addr](*list)
+	} else {
+		m.Addr, err = d.scratch.Get(1 << bits.Len(uint(m.Total-1)))
+	}
+	d.must(err)
+	return m.Addr
 }
+
+func (d *Device) freeRoom(m *request.Request) {
+	if m.Total > WholeLimit {
+		d.scratch.Put(m.Addr, m.Total)
+	} else if m.Total > request.InlineBytes {
+		list := d.engine.spares(m.Total)
+		*mem.At[mem.Addr](m.Addr), *list = *list, m.Addr
+	}
+}
+
+func (e *Engine) spares(size int) *mem.Addr { return &e.Spares[bits.Len(uint(size-1))] }
 
 func payload(m *request.Request) mem.Addr {
 	if m.Total > request.InlineBytes {
@@ -126,8 +175,9 @@ func payload(m *request.Request) mem.Addr {
 // the receive gets what there is, and the rest lands in its buffer directly.
 func (d *Device) takeOver(id request.ID, r *request.Request, messageID request.ID) {
 	m := d.Request(messageID)
-	from := d.peers[m.Peer]
+	from := d.peer(m.Peer) // the fast lane may have kept its first message
 	bind(r, from, m.Key, m.Total)
+	r.Sequence = m.Sequence
 	switch {
 	case m.Flags&request.Offered == 0:
 		d.takeOverEager(id, r, m, from)
@@ -145,16 +195,14 @@ func (d *Device) takeOverEager(id request.ID, r, m *request.Request, from *peer)
 		arrived = m.Moved
 	}
 	d.store(r, payload(m), arrived)
-	if m.Total > request.InlineBytes {
-		d.scratch.Put(m.Addr, m.Total)
-	}
+	d.freeRoom(m)
 	switch {
 	case arrived == m.Total:
 		d.complete(id, r)
 	case from.failure != nil:
 		d.abandon(id, r)
 	default:
-		from.inbound = id
+		from.Inbound = id
 	}
 	d.consumed(from, m.Total, m.RemoteID)
 }
@@ -167,11 +215,19 @@ func (d *Device) consumed(from *peer, size int, sendID request.ID) {
 		return
 	}
 	if sendID != request.Null {
-		d.tell(from, packet{Header: Header{Kind: taken, Request: sendID}})
+		d.tell(from, Packet{Header: Header{Kind: taken, Request: sendID}})
 	}
-	if from.Owed += size; from.Owed > d.engine.Credit/4 {
+	if from.Owed += size; from.Owed > d.creditOf(from)/4 {
 		owed := from.Owed
 		from.Owed, from.settledIn = 0, from.settledIn+owed
-		d.tell(from, packet{Header: Header{Kind: credit}, Size: owed})
+		d.tell(from, Packet{Header: Header{Kind: credit}, Size: owed})
 	}
+}
+
+// creditOf returns a peer's credit here. That of another job's depends on its size, so the least is assumed.
+func (d *Device) creditOf(p *peer) int {
+	if p.route.bridge != nil {
+		return int(d.config.Settings.EagerBudget) / maxCreditShares
+	}
+	return d.engine.Credit
 }

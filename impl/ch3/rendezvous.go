@@ -8,12 +8,16 @@ import (
 
 // A rendezvous starts with an offer. Once that matches, the receiver reads the
 // data out of the sender's memory if both sides are contiguous and the channel
-// can. Otherwise the sender streams it through the link.
+// can, or has the sender's adapter write it (see placing). Otherwise the sender
+// streams it through the link.
 
 // helpFrom is the size from which two cores copy faster than one.
 const helpFrom = 32 << 10
 
-func (d *Device) arriveOffer(from *peer, p *packet) bool {
+// lendFrom is the size from which sparing a stream's sender its copy repays a last round trip.
+const lendFrom = 256 << 10
+
+func (d *Device) arriveOffer(from *peer, p *Packet) bool {
 	from.Received++
 	id := d.takePosted(p.Key)
 	if id == request.Null {
@@ -46,29 +50,45 @@ func (d *Device) acceptOffer(id request.ID, r *request.Request, from *peer, send
 		// Not at once: MPI_Irecv should return, and the caller's own sends go first.
 		d.push(&d.pulls, id)
 		d.noteBacklog()
+	case remote != 0 && r.Extra == 0 && from.placing != nil && wanted(r) >= placeFrom:
+		d.push(&from.placing.receives, id)
+		d.flush(from)
 	default:
 		d.askForStream(from, id, r)
 	}
 }
 
 func (d *Device) askForStream(from *peer, id request.ID, r *request.Request) {
-	d.tell(from, packet{Header: Header{Kind: clearToSend, Request: r.RemoteID}, Reply: id, Size: wanted(r)})
+	r.Flags |= request.Streaming
+	question := Packet{Header: Header{Kind: clearToSend, Request: r.RemoteID}, Reply: id, Offset: r.Moved, Size: wanted(r)}
+	if from.stream != nil && r.Remote != 0 && wanted(r) >= lendFrom {
+		r.Flags, question.Addr = r.Flags|request.Unconfirmed, r.Remote
+	}
+	d.tell(from, question)
 	d.expect(from)
 }
 
-func (d *Device) startStream(to *peer, p *packet) {
+func (d *Device) startStream(to *peer, p *Packet) {
 	r := d.Request(p.Request)
-	r.RemoteID, r.Total = p.Reply, p.Size
+	r.RemoteID, r.Moved, r.Total, r.Flags = p.Reply, p.Offset, p.Size, r.Flags|request.Streaming
+	if r.Flags &^= request.Unconfirmed; p.Addr != 0 {
+		r.Flags |= request.Unconfirmed
+	}
 	d.push(&to.streams, p.Request)
 	d.flush(to)
 }
 
-func (d *Device) arriveData(id request.ID, body mem.Addr, n int) bool {
+func (d *Device) arriveData(from *peer, id request.ID, body mem.Addr, n int) bool {
 	r := d.Request(id)
 	if d.store(r, body, n); r.Moved < wanted(r) {
+		from.streamed = id
 		return false
 	}
-	d.complete(id, r)
+	if from.streamed = request.Null; isLent(r) {
+		d.finishPull(from, id, r)
+	} else {
+		d.complete(id, r)
+	}
 	return true
 }
 
@@ -101,7 +121,7 @@ func (d *Device) pull(id request.ID) {
 // askForHelp returns how many bytes are left for the receiver itself.
 func (d *Device) askForHelp(from *peer, id request.ID, r *request.Request) (own int, ticket uint64) {
 	size := wanted(r)
-	if size < helpFrom || d.patience.crowded {
+	if size < helpFrom || d.patience.crowded || d.isPulling(from) && !d.Borrowed() {
 		return size, 0
 	}
 	own = size / 2
@@ -110,21 +130,31 @@ func (d *Device) askForHelp(from *peer, id request.ID, r *request.Request) (own 
 		own = max(size/16, helpFrom/2)
 	}
 	own, ticket = int((r.Addr.Plus(own)&^4095)-r.Addr), from.bulk.Issue()
-	invitation := packet{Header: Header{Kind: help, Request: r.RemoteID}, Reply: id, Addr: r.Addr, Offset: own, Size: size - own}
+	invitation := Packet{Header: Header{Kind: help, Request: r.RemoteID}, Reply: id, Addr: r.Addr, Offset: own, Size: size - own}
 	*invitation.ticket() = ticket
 	if !put(from, &invitation) {
 		from.bulk.Withdraw(ticket)
 		return size, 0
 	}
+	from.flushLink()
 	return own, ticket
 }
 
-func (d *Device) lendAHand(to *peer, p *packet) {
+// isPulling guesses whether a peer is busy with a message from this process, as in an exchange.
+func (d *Device) isPulling(p *peer) bool {
+	if p.lastOffer == request.Null {
+		return false
+	}
+	r := d.Request(p.lastOffer)
+	return r.Kind == request.Send && r.Peer == p.id && r.State == request.Moving && r.Flags&request.Offered != 0
+}
+
+func (d *Device) lendAHand(to *peer, p *Packet) {
 	bulk := d.bulkTo(to)
 	if bulk == nil || !bulk.Accept(*p.ticket()) {
 		return
 	}
-	done := packet{Header: Header{Kind: helped, Request: p.Reply}}
+	done := Packet{Header: Header{Kind: helped, Request: p.Reply}}
 	if bulk.Write(d.Request(p.Request).Addr.Plus(p.Offset), p.Addr.Plus(p.Offset), p.Size) == nil {
 		done.Size = p.Size
 	}
@@ -132,7 +162,7 @@ func (d *Device) lendAHand(to *peer, p *packet) {
 	d.expect(to)
 }
 
-func (d *Device) arriveHelped(from *peer, p *packet) {
+func (d *Device) arriveHelped(from *peer, p *Packet) {
 	r := d.Request(p.Request)
 	if r.Moved+p.Size == wanted(r) {
 		d.finishPull(from, p.Request, r)
@@ -143,7 +173,7 @@ func (d *Device) arriveHelped(from *peer, p *packet) {
 }
 
 func (d *Device) finishPull(from *peer, id request.ID, r *request.Request) {
-	d.tell(from, packet{Header: Header{Kind: taken, Request: r.RemoteID}})
+	d.tell(from, Packet{Header: Header{Kind: taken, Request: r.RemoteID}})
 	d.complete(id, r)
 }
 

@@ -65,6 +65,9 @@ func (d *Device) complete(id request.ID, r *request.Request) {
 		d.layouts.Remove(r.Extra)
 		r.Extra = 0
 	}
+	if d.watchers != nil {
+		d.showCompletion(id, r)
+	}
 	if r.Flags&request.Detached != 0 {
 		d.free(id, r)
 	}
@@ -91,7 +94,7 @@ func (d *Device) Status(id request.ID) request.Status {
 	}
 	status := request.EmptyStatus()
 	if r.Flags&request.Cancelled != 0 {
-		status.Cancelled = true
+		status.Cancelled = r.Failure != errs.Revoked && r.Failure != errs.ProcFailed // a closure recalls sends too
 	} else if r.Kind == request.Receive {
 		status.Source, status.Tag, status.Bytes = int(r.Key.Source), int(r.Key.Tag), min(r.Total, r.Size)
 	}
@@ -111,9 +114,11 @@ func (d *Device) explain(r *request.Request) error {
 		return errs.New(errs.Truncate,
 			"the message from rank %d with tag %d has %d bytes, but the receive buffer holds %d: receive with a larger count",
 			r.Key.Source, r.Key.Tag, r.Total, r.Size)
-	default:
-		return d.peers[r.Peer].failure
 	}
+	if r.Peer != NoPeer && errs.ClassOf(d.failure(r.Peer)) == r.Failure {
+		return d.failure(r.Peer)
+	}
+	return closureError(r.Failure)
 }
 
 func (d *Device) eachRecord(visit func(request.ID, *request.Request)) {
@@ -155,7 +160,7 @@ func (d *Device) buffer(r *request.Request) datatype.Buffer {
 // load copies a send's next n bytes to dst.
 func (d *Device) load(r *request.Request, dst mem.Addr, n int) {
 	if r.Extra == 0 {
-		copy(dst.Bytes(n), r.Addr.Plus(r.Moved).Bytes(n))
+		mem.Copy(dst.Bytes(n), r.Addr.Plus(r.Moved).Bytes(n))
 	} else {
 		d.layouts.Get(r.Extra).Pack(dst.Bytes(n), r.Moved)
 	}
@@ -165,7 +170,9 @@ func (d *Device) load(r *request.Request, dst mem.Addr, n int) {
 // store takes a receive's next n bytes from src, and drops those past its buffer.
 func (d *Device) store(r *request.Request, src mem.Addr, n int) {
 	if fit := min(n, r.Size-r.Moved); fit > 0 && r.Extra == 0 {
-		copy(r.Addr.Plus(r.Moved).Bytes(fit), src.Bytes(fit))
+		if at := r.Addr.Plus(r.Moved); at != src {
+			mem.Copy(at.Bytes(fit), src.Bytes(fit))
+		}
 	} else if fit > 0 {
 		d.layouts.Get(r.Extra).Unpack(src.Bytes(fit), r.Moved)
 	}

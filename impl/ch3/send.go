@@ -3,6 +3,7 @@ package ch3
 import (
 	"gompi/impl/ch3/channel"
 	"gompi/impl/datatype"
+	"gompi/impl/errs"
 	"gompi/impl/mem"
 	"gompi/impl/request"
 )
@@ -28,7 +29,7 @@ func (d *Device) Send(c *Context, buf datatype.Buffer, dest, tag int, mode Mode)
 		return nil
 	}
 	p, key := d.peer(channel.Peer(c.Peers.Proc(dest))), c.key(c.Rank, tag)
-	if mode == Standard && d.sendWhole(p, key, buf) {
+	if mode == Standard && d.sendWhole(p, key, buf, false) {
 		return nil
 	}
 	id, r := d.NewRequest(request.Send, key)
@@ -53,7 +54,7 @@ func (d *Device) Isend(c *Context, buf datatype.Buffer, dest, tag int, mode Mode
 // TrySend is Isend for a message that can leave at once. It does nothing with any other.
 func (d *Device) TrySend(c *Context, buf datatype.Buffer, dest, tag int) (id request.ID, sent bool) {
 	p, key := d.peer(channel.Peer(c.Peers.Proc(dest))), c.key(c.Rank, tag)
-	if !d.sendWhole(p, key, buf) {
+	if !d.sendWhole(p, key, buf, true) {
 		return request.Null, false
 	}
 	id, r := d.NewRequest(request.Send, key)
@@ -67,13 +68,21 @@ const WholeLimit = 4 << 10
 
 // mayBeEager reports whether a message may be sent before its receive is posted.
 func (d *Device) mayBeEager(p *peer, size int) bool {
-	return size <= d.engine.EagerLimit && p.Spent+size <= d.engine.Credit
+	return d.shortEnough(p, size) && p.Spent+size <= d.engine.Credit
+}
+
+// shortEnough allows more in a large ring, where two cores copying at once beat the kernel's one copy.
+func (d *Device) shortEnough(p *peer, size int) bool {
+	return size <= d.engine.EagerLimit && (size <= int(d.config.Settings.NarrowEagerLimit) || p.largeRing() != nil)
 }
 
 // sendWhole is the short way for a small message with nothing in front of it.
-func (d *Device) sendWhole(p *peer, key request.Key, buf datatype.Buffer) bool {
+func (d *Device) sendWhole(p *peer, key request.Key, buf datatype.Buffer, mayHold bool) bool {
 	size, link := buf.Size(), p.link
-	if link == nil || p.envelopes.head != request.Null || !d.mayBeEager(p, size) || !fitsWhole(link, size) {
+	if link == nil || p.envelopes.head != request.Null || d.watchers != nil || !d.mayBeEager(p, size) || !fitsWhole(link, size) {
+		return false
+	}
+	if d.closedBy(key) != errs.Success {
 		return false
 	}
 	frame := link.Reserve(headerBytes + size)
@@ -87,13 +96,22 @@ func (d *Device) sendWhole(p *peer, key request.Key, buf datatype.Buffer) bool {
 		buf.Pack(payload, 0)
 	}
 	*mem.At[Header](frame) = Header{Kind: Whole, Key: key}
-	link.Commit(headerBytes + size)
+	if p.stream != nil && mayHold {
+		d.commitOrHold(p, headerBytes+size)
+	} else {
+		link.Commit(headerBytes + size)
+	}
 	p.Spent += size
 	p.Sent++
-	if p.Outlet == 0 {
-		p.Outlet = link.Outlet()
-	}
+	p.openToLane()
 	return true
+}
+
+// openToLane lets the fast lane send, once no envelope is queued.
+func (p *peer) openToLane() {
+	if p.Outlet == 0 && p.envelopes.head == request.Null {
+		p.Outlet = p.link.Outlet()
+	}
 }
 
 func fitsWhole(link channel.Link, size int) bool {
@@ -101,11 +119,15 @@ func fitsWhole(link channel.Link, size int) bool {
 }
 
 func (d *Device) startSend(p *peer, id request.ID, r *request.Request, buf datatype.Buffer, mode Mode) {
-	d.attach(r, buf)
+	if d.attach(r, buf); d.watchers != nil {
+		d.showStart(id, r, int(p.id))
+	}
 	r.Total = r.Size
-	if r.Total <= d.engine.EagerLimit && !d.mayBeEager(p, r.Total) {
-		d.greedy = true
-		d.channel.Poll() // credit may be waiting unread
+	if d.shortEnough(p, r.Total) && !d.mayBeEager(p, r.Total) {
+		d.pollRoutes(true) // credit may be waiting unread
+	}
+	if d.closures.all != nil && d.refuse(id, r) {
+		return
 	}
 	p.Sent++
 	r.Peer, r.Sequence, r.State = p.id, p.Sent, request.Queued

@@ -23,3 +23,28 @@ func TestSettleReportsAFreedReceiveOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestMeetFinishesFreedReceivesThatHaveAMessage(t *testing.T) {
+	const size = 5 << 20
+	for _, hosts := range [][]int{{0, 0, 0}, {0, 1, 2}} {
+		runJob(t, startJob(t, 3, jobOptions{hosts: hosts}), func(i int, r rank) {
+			in, out, previous := layOut(t, "contiguous", size), layOut(t, "contiguous", size), (i+2)%3
+			r.Release(r.Irecv(r.world, in.Buffer, previous, 1))
+			r.Release(r.Isend(r.world, out.fill(i).Buffer, (i+1)%3, 1, Standard))
+			if stays, err := r.Meet(false); stays || err != nil || !in.holds(previous, size) {
+				t.Errorf("stays: %v, error: %v; the data has arrived: %v", stays, err, in.holds(previous, size))
+			}
+		})
+	}
+}
+
+func TestMeetLeavesAFreedReceiveThatHasNoMessage(t *testing.T) {
+	runJob(t, startJob(t, 2, jobOptions{}), func(i int, r rank) {
+		id := r.Irecv(r.world, layOut(t, "contiguous", 8).Buffer, 1-i, 1)
+		r.Release(id)
+		if stays, err := r.Meet(i == 1); !stays || err != nil {
+			t.Errorf("stays: %v, error: %v", stays, err)
+		}
+		r.Cancel(id)
+	})
+}

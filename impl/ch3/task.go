@@ -14,6 +14,7 @@ type Task interface {
 type tasks struct {
 	watchers request.Slots[Task]
 	watched  int
+	standing int // of those, how many nobody waits for
 	ready    []Task
 	deferred []Task // until a thread of the program makes progress
 	outcomes request.Slots[request.Status]

@@ -55,7 +55,6 @@ func TestReceiveTakesOverAtEverySplitPoint(t *testing.T) {
 				if !in.holds(split, min(size, room)) || status.Bytes != min(size, room) || truncated != (room < size) {
 					t.Fatalf("%s, room %d, split at %d: wrong data or status %+v", layout, room, split, status)
 				}
-				runtime.KeepAlive(out)
 			}
 		}
 	}
@@ -105,11 +104,17 @@ func TestEveryProtocolMovesTheRightBytes(t *testing.T) {
 		return jobOptions{wrap: func(c channel.Channel) channel.Channel { return faultyBulk{c, reads, writes} }}
 	}
 	for name, options := range map[string]jobOptions{
-		"default":       {fabric: inproc.Options{Delays: true, MaxFrame: 8 << 10}},
-		"no bulk":       {fabric: inproc.Options{NoBulk: true}},
-		"no credit":     {env: []string{"GOMPI_EAGER_BUDGET=0", "GOMPI_WAIT=sleep"}},
-		"reads denied":  faulty(true, false),
-		"writes denied": faulty(false, true),
+		"default":         {fabric: inproc.Options{Delays: true, MaxFrame: 8 << 10}},
+		"no bulk":         {fabric: inproc.Options{NoBulk: true}},
+		"no credit":       {env: []string{"GOMPI_EAGER_BUDGET=0", "GOMPI_WAIT=sleep"}},
+		"reads denied":    faulty(true, false),
+		"writes denied":   faulty(false, true),
+		"ib":              overIB("scramble"),
+		"ib, bare":        overIB("no-windows,no-inline,not-ready=3", "GOMPI_EAGER_BUDGET=0", "GOMPI_WAIT=sleep"),
+		"ib, copying":     overIB("refuse-registration=2", "GOMPI_IB_CACHE=off"),
+		"ib, unreachable": overIB("unreachable", "GOMPI_NET_TIMEOUT=2s"),
+		"tcp":             {hosts: []int{0, 1}},
+		"tcp, asleep":     {hosts: []int{0, 1}, env: []string{"GOMPI_EAGER_BUDGET=0", "GOMPI_WAIT=sleep"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ranks := startJob(t, 2, options)
@@ -154,7 +159,6 @@ func exchange(t *testing.T, r rank, size, variant int) {
 			t.Error(err)
 		}
 	}
-	runtime.KeepAlive(out)
 }
 
 func TestCreditBoundsWhatWaitsUnreceived(t *testing.T) {
@@ -187,7 +191,6 @@ func TestCreditBoundsWhatWaitsUnreceived(t *testing.T) {
 			}
 		}
 	}
-	runtime.KeepAlive(out)
 	endJob(t, ranks)
 }
 
@@ -204,7 +207,6 @@ func TestSynchronousSendWaitsForItsReceive(t *testing.T) {
 			settle(ranks)
 			ranks[0].collect(t, send)
 			receiver.collect(t, receive)
-			runtime.KeepAlive([]*testData{out, in})
 		}
 	}
 	endJob(t, ranks)
@@ -250,7 +252,6 @@ func TestSteadyTrafficAllocatesNothing(t *testing.T) {
 			if allocations != 0 {
 				t.Errorf("%s, %d bytes: %v allocations", layout, size, allocations)
 			}
-			runtime.KeepAlive([]*testData{out, in})
 		}
 	}
 	endJob(t, ranks)

@@ -1,99 +1,32 @@
 package ch3
 
 import (
-	"math"
-	"os"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"gompi/impl/cores"
 	"gompi/impl/futex"
-	"gompi/impl/param"
 	"gompi/impl/request"
 )
-
-// patience says how a thread waits: it spins, then yields, then sleeps.
-type patience struct {
-	crowded  bool
-	spins    int
-	yieldFor time.Duration
-	yield    func()
-}
-
-const (
-	// About 50 µs. A yield with nobody to yield to still delays a message by 0.3 µs.
-	spinsWithOwnCore = 2000
-	// Waking from sleep takes some 50 µs, which is small against this.
-	yieldWithOwnCore = 10 * time.Millisecond
-	// Ranks that yield look busy, which keeps the kernel from moving work to their core.
-	yieldWhenCrowded = 500 * time.Microsecond
-
-	// SlowYield shows a neighbour that computes, to whom each yield gives a whole
-	// time slice. A sleeper gets the core back as soon as it is woken.
-	SlowYield = time.Millisecond
-	// SleepsAfterSlowYield is how long it is until yielding is tried again.
-	SleepsAfterSlowYield = 256
-
-	nudgeAfterYields = 10 * time.Microsecond
-	nudgeAfterTests  = 200 * time.Microsecond
-
-	// A channel may miss a frame that races with arming, so the first sleep is short.
-	firstSleep = time.Millisecond
-	laterSleep = time.Second
-)
-
-func newPatience(setting string, crowded bool, yield func()) patience {
-	p := patience{crowded: crowded, yieldFor: yieldWithOwnCore, yield: yield}
-	if p.yield == nil {
-		p.yield = futex.Yield
-	}
-	switch {
-	case setting == "sleep":
-		p.yieldFor = 0
-	case setting == "spin" || setting == "auto" && !crowded:
-		p.spins = spinsWithOwnCore
-	case setting == "auto":
-		p.yieldFor = yieldWhenCrowded
-	}
-	return p
-}
-
-// laneYields is about as long as a small collective takes among crowded ranks.
-func (p *patience) laneYields() int {
-	if p.yieldFor == 0 {
-		return 0
-	}
-	return 64
-}
-
-// hostCores returns how many cores the ranks of this host share. A launcher
-// that binds ranks narrows their affinity but not its own.
-func hostCores(settings *param.Settings) int {
-	if settings.HostCores > 0 {
-		return settings.HostCores
-	}
-	count := len(cores.Allowed())
-	var launcher unix.CPUSet
-	if unix.SchedGetaffinity(os.Getppid(), &launcher) == nil {
-		count = max(count, launcher.Count())
-	}
-	if quota, limited := cores.Quota(); limited {
-		count = min(count, int(math.Ceil(quota)))
-	}
-	return count
-}
 
 // Poll does whatever can be done without waiting, and reports whether there was anything.
 func (d *Device) Poll() bool { return d.progress(true) }
 
 func (d *Device) progress(greedy bool) (moved bool) {
-	d.greedy = greedy
-	moved = d.channel.Poll()
+	if d.engine.Held != 0 {
+		d.endBurst()
+	}
+	moved = d.pollRoutes(greedy)
+	if d.hasNews() {
+		d.readNews()
+		moved = true
+	}
 	if d.engine.Backlog == 0 {
 		return moved
 	}
-	moved = d.pumpBacklog() || moved
+	return d.workOffBacklog(greedy) || moved
+}
+
+func (d *Device) workOffBacklog(greedy bool) (moved bool) {
+	moved = d.pumpBacklog()
 	for d.pulls.head != request.Null {
 		d.pull(d.pop(&d.pulls))
 		if moved = true; !greedy {
@@ -101,15 +34,16 @@ func (d *Device) progress(greedy bool) (moved bool) {
 		}
 	}
 	moved = d.resumeTasks() || moved
-	if len(d.backlogged) == 0 && d.pulls.head == request.Null && len(d.tasks.deferred) == 0 {
+	if len(d.backlogged) == 0 && d.pulls.head == request.Null && len(d.tasks.deferred) == 0 && d.engine.Held == 0 {
 		d.engine.Backlog = 0
 	}
+	d.helper.served = d.helper.served || moved
 	return moved
 }
 
 // Await waits until a request is done.
 func (d *Device) Await(id request.ID) {
-	var w Waiter
+	w := Waiter{purpose: purpose{awaited: id}}
 	for r := d.Request(id); r.State != request.Done; {
 		d.Advance(&w)
 	}
@@ -118,6 +52,7 @@ func (d *Device) Await(id request.ID) {
 // Wait waits for a request, frees it and returns its status.
 func (d *Device) Wait(id request.ID) request.Status {
 	d.Await(id)
+	d.burst.goesOn = false
 	status := d.Status(id)
 	d.free(id, d.Request(id))
 	return status
@@ -125,13 +60,14 @@ func (d *Device) Wait(id request.ID) request.Status {
 
 // Waiter is the state of one wait. It starts as the zero value.
 type Waiter struct {
-	idle         int
-	restingSince time.Duration
-	nudged       bool
-	token        uint32
+	idle   int
+	rested time.Duration
+	nudged bool
+	token  uint32
+	purpose
 }
 
-func (w *Waiter) restart() { *w = Waiter{token: w.token} }
+func (w *Waiter) restart() { w.idle, w.rested, w.nudged = 0, 0, false }
 
 // Advance is one turn of a wait: the caller repeats it until its condition
 // holds. It may let go of the Owner for a while.
@@ -153,27 +89,38 @@ func (d *Device) Advance(w *Waiter) {
 }
 
 func (d *Device) rest(w *Waiter) {
+	if carrier := d.config.Carrier; carrier != nil {
+		d.beforeSleep(w, 0)
+		carrier.Rest()
+		d.afterSleep(w)
+		return
+	}
+	if d.engine.Sleeps == SleepsAfterSlowYield && d.patience.getsItsTurn(d.clock(), cpuTime()) {
+		d.engine.Sleeps = 0
+	}
 	if d.engine.Sleeps > 0 {
 		d.engine.Sleeps--
 		d.sleep(w)
 		return
 	}
-	now := d.clock()
-	if w.restingSince == 0 {
-		w.restingSince = now
-	}
-	rested := now - w.restingSince
-	if rested >= d.patience.yieldFor {
+	if w.rested >= d.patience.yieldFor {
 		d.sleep(w)
 		return
 	}
-	if rested > nudgeAfterYields && !w.nudged && !d.patience.crowded {
+	if w.rested > nudgeAfterYields && !w.nudged && !d.patience.crowded {
 		w.nudged = true
 		d.nudge()
 	}
-	if d.giveWay(); d.clock()-now > SlowYield {
+	start := d.clock()
+	d.giveWay()
+	took := d.clock() - start
+	if took > SlowYield {
 		d.engine.Sleeps = SleepsAfterSlowYield
 	}
+	if d.patience.crowded {
+		took = min(took, idleYield)
+	}
+	w.rested += took
 }
 
 func (d *Device) clock() time.Duration { return time.Since(d.opened) }
@@ -186,7 +133,7 @@ func (d *Device) giveWay() {
 
 func (d *Device) sleep(w *Waiter) {
 	d.nudge()
-	token := d.channel.Arm()
+	token := d.alarm.Arm()
 	if d.progress(false) {
 		w.restart()
 		return
@@ -196,9 +143,15 @@ func (d *Device) sleep(w *Waiter) {
 		timeout = laterSleep
 	}
 	w.token = token
+	d.doze(w, token, timeout)
+}
+
+func (d *Device) doze(w *Waiter, token uint32, timeout time.Duration) {
+	timeout = d.beforeSleep(w, timeout)
 	d.stepAside()
-	d.channel.Sleep(token, timeout)
+	d.alarm.Sleep(token, timeout)
 	d.stepBack()
+	d.afterSleep(w)
 }
 
 func (d *Device) stepAside() {
@@ -214,7 +167,7 @@ func (d *Device) stepBack() {
 // wakeWaiters makes other threads look again at what they wait for.
 func (d *Device) wakeWaiters() {
 	if d.engine.Waiters != 0 {
-		d.channel.Wake()
+		d.alarm.Wake()
 	}
 }
 
@@ -231,5 +184,45 @@ func (d *Device) Idle() {
 	}
 	if d.patience.spins == 0 || d.engine.Waiters != 0 || d.config.Owner.wanted() {
 		d.giveWay()
+	}
+}
+
+// Outside runs work, which may block and must not use the device, on a goroutine.
+// Meanwhile it makes progress, and calls look many times a second.
+func (d *Device) Outside(work, look func()) {
+	if d.config.Carrier != nil { // how often it polls must not depend on time
+		work()
+		return
+	}
+	const lookEvery = 50 * time.Millisecond
+	done, quiet := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	go func() {
+		defer close(quiet)
+		defer d.alarm.Wake()
+		clock := time.NewTicker(lookEvery)
+		defer clock.Stop()
+		for {
+			select {
+			case <-done:
+				return
+			case <-clock.C:
+				d.alarm.Wake()
+			}
+		}
+	}()
+	for w := (Waiter{purpose: purpose{outside: true}}); ; look() {
+		select {
+		case <-done:
+			<-quiet // the alarm may be gone once this returns
+			return
+		default:
+		}
+		if d.sleep(&w); d.config.Owner.wanted() {
+			d.giveWay()
+		}
 	}
 }

@@ -23,9 +23,10 @@ func (x *exec) allgather(send datatype.Buffer, recv *Blocks) {
 			send = recv.At(x.rank)
 		}
 		total = recv.bytes(0, x.size, x.size)
-		choice = x.chooseAllgather(total)
+		choice = x.chooseAllgather(total, recv.equal())
 	}
-	if choice == usePairwise {
+	p := x.byHost(x.settings.Allgather)
+	if x.inter() || choice == usePairwise && p == nil {
 		toAll := repeated(send)
 		x.pairwise(&toAll, recv)
 		return
@@ -34,8 +35,14 @@ func (x *exec) allgather(send datatype.Buffer, recv *Blocks) {
 	x.copy(recv.At(x.rank), send)
 	switch {
 	case total == 0:
+	case p != nil && total <= min(x.atMostSegment(shortBlock)*x.size, maxStaged):
+		x.allgatherOnOneRail(p, recv, x.scratch(total))
+	case p != nil:
+		x.allgatherByHost(p, recv)
 	case choice == useRing:
 		x.ring(recv, nobody)
+	case choice == useDoubling:
+		x.spread(recv, 0, func(int) int { return 1 })
 	case choice == useBruck:
 		x.allgatherBruck(recv, x.scratch(total))
 	default:

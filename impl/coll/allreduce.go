@@ -26,6 +26,10 @@ func (x *exec) allreduce(in, out datatype.Buffer) {
 		x.copy(out, in)
 		return
 	}
+	if p := x.reducesByHost(x.settings.Allreduce); p != nil {
+		x.allreduceByHost(p, in, out)
+		return
+	}
 	choice, segments := x.chooseAllreduce(out.Size()), 1
 	switch choice {
 	case useRing:

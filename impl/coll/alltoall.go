@@ -13,6 +13,15 @@ func (t *Team) Alltoall(send, recv *Blocks) error {
 
 func (x *exec) alltoall(send, recv *Blocks) {
 	equal := recv.equal() && !x.inter()
+	if equal && x.placement != nil && recv.first.Size() > 0 {
+		if p := x.joinsByHost(x.settings.Alltoall, recv.first.Size()); p != nil && p.hosts() <= manyRanks {
+			if send.inPlace() {
+				send = recv
+			}
+			x.alltoallByHost(p, send, recv)
+			return
+		}
+	}
 	switch {
 	case equal && recv.first.Size() > 0 && x.chooseAlltoall(recv.first.Size()) == useBruck:
 		if send.inPlace() {

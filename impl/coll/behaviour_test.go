@@ -15,15 +15,26 @@ import (
 	"gompi/impl/op"
 )
 
+// everyJob returns options for everySetting on one host, and for several hosts.
+func everyJob(ranks int) []mpitest.Options {
+	var jobs []mpitest.Options
+	for _, settings := range everySetting() {
+		jobs = append(jobs, mpitest.Options{Env: environment(settings...)})
+	}
+	return append(jobs,
+		mpitest.Options{Env: environment(crowded), Hosts: roundRobin(ranks, 2)},
+		mpitest.Options{Env: environment(roomy), Hosts: inBlocks(ranks, 2)})
+}
+
 // everySetting returns the automatic choices and every forced one.
 func everySetting() [][]string { return append(forcings(), []string{crowded}, []string{roomy}) }
 
 func TestBarrierHoldsEveryRank(t *testing.T) {
-	for i, settings := range [][]string{{crowded}, {roomy}} {
+	for i, settings := range [][]string{{crowded}, {roomy}, {crowded}, {roomy}} {
 		for _, ranks := range []int{2, 7, 18} {
 			for _, inter := range []bool{false, true} {
 				var arrivals atomic.Int64
-				mpitest.Run(t, ranks, mpitest.Options{Seed: uint64(i), Delays: true, Env: environment(settings...)}, func(p *impl.Process) {
+				mpitest.Run(t, ranks, mpitest.Options{Seed: uint64(i), Delays: true, Env: environment(settings...), Hosts: roundRobin(ranks, 1+i/2*i)}, func(p *impl.Process) {
 					c := p.World()
 					if side := c.Rank() % 2; inter {
 						c = must(must(c.Split(side, 0)).IntercommCreate(0, c, 1-side, 1))
@@ -43,10 +54,12 @@ func TestBarrierHoldsEveryRank(t *testing.T) {
 
 func TestAllreduceGivesTheSameBitsEverywhere(t *testing.T) {
 	const ranks, count = 7, 50
-	for _, settings := range everySetting() {
+	onRails := mpitest.Options{Env: environment(roomy, "GOMPI_COLL_SEGMENT=64"), Hosts: inBlocks(ranks, 3)}
+	for _, options := range append(everyJob(ranks), onRails) {
 		var results [2 * ranks][]uint64
 		for run := range 2 {
-			mpitest.Run(t, ranks, mpitest.Options{Seed: uint64(run), Delays: true, Env: environment(settings...)}, func(p *impl.Process) {
+			options.Seed, options.Delays = uint64(run), true
+			mpitest.Run(t, ranks, options, func(p *impl.Process) {
 				rank := p.World().Rank()
 				r, bits := rand.New(rand.NewPCG(1, uint64(rank))), make([]uint64, count)
 				for i := range bits {
@@ -58,7 +71,7 @@ func TestAllreduceGivesTheSameBitsEverywhere(t *testing.T) {
 		}
 		for i, bits := range results {
 			if !slices.Equal(bits, results[0]) {
-				t.Errorf("%v: rank %d in run %d differs from rank 0 in run 0", settings, i%ranks, i/ranks)
+				t.Errorf("%v: rank %d in run %d differs from rank 0 in run 0", options, i%ranks, i/ranks)
 			}
 		}
 	}
@@ -109,8 +122,8 @@ func TestTruncationIsReportedAndHangsNobody(t *testing.T) {
 		{"alltoall", (*impl.Comm).Alltoall, 1},
 		{"allreduce", func(c *impl.Comm, send, recv datatype.Buffer) error { return c.Allreduce(send.Addr, recv, op.Sum) }, ranks},
 	}
-	for _, settings := range everySetting() {
-		mpitest.Run(t, ranks, mpitest.Options{Env: environment(settings...)}, func(p *impl.Process) {
+	for _, options := range everyJob(ranks) {
+		mpitest.Run(t, ranks, options, func(p *impl.Process) {
 			c := p.World()
 			for i, test := range slices.Repeat(cases, int(forms)) {
 				got, room := make([]int32, ranks*count), count
@@ -121,11 +134,11 @@ func TestTruncationIsReportedAndHangsNobody(t *testing.T) {
 				err := form(i/len(cases)).run(p, func() error { return test.call(c, send, mpitest.Typed(t, got, room, datatype.Int)) })
 				switch {
 				case c.Rank() == victim && err == nil:
-					t.Errorf("%v: %s hid the truncation", settings, test.name)
+					t.Errorf("%v: %s hid the truncation", options, test.name)
 				case c.Rank() == victim && slices.Max(got[ranks*room:]) != 0:
-					t.Errorf("%v: %s wrote past the buffer", settings, test.name)
+					t.Errorf("%v: %s wrote past the buffer", options, test.name)
 				case err == nil && !slices.Equal(got[:count], slices.Repeat([]int32{test.want}, count)):
-					t.Errorf("%v: %s gave rank %d %v without an error", settings, test.name, c.Rank(), got)
+					t.Errorf("%v: %s gave rank %d %v without an error", options, test.name, c.Rank(), got)
 				}
 			}
 			mpitest.Check(t, c.Barrier())
@@ -172,8 +185,8 @@ func TestLackOfScratchHangsNobody(t *testing.T) {
 
 func TestSmallCollectivesDoNotAllocate(t *testing.T) {
 	const ranks, runs = 5, 20
-	for _, settings := range everySetting() {
-		mpitest.Run(t, ranks, mpitest.Options{Env: environment(settings...)}, func(p *impl.Process) {
+	for _, options := range everyJob(ranks) {
+		mpitest.Run(t, ranks, options, func(p *impl.Process) {
 			c := p.World()
 			a, b := mpitest.Buffer(t, make([]int32, ranks)).Addr, mpitest.Buffer(t, make([]int32, ranks)).Addr
 			ones, displs := slices.Repeat([]int{1}, ranks), span(0, ranks)
@@ -201,7 +214,7 @@ func TestSmallCollectivesDoNotAllocate(t *testing.T) {
 					round()
 				}
 			} else if n := testing.AllocsPerRun(runs, round); n != 0 {
-				t.Errorf("%v: %v allocations in a round", settings, n)
+				t.Errorf("%v: %v allocations in a round", options, n)
 			}
 		})
 	}

@@ -10,6 +10,7 @@ type Blocks struct {
 	first  datatype.Buffer // the base address, and whatever the blocks share
 	stride int             // elements from one equal block to the next
 	limit  int             // if positive, the element at which equal blocks are cut off
+	deal   deal            // if it has rails, how first is cut
 	counts []int
 	displs []int
 	types  []*datatype.Type
@@ -38,6 +39,9 @@ func split(buf datatype.Buffer, n int) Blocks {
 	return b
 }
 
+// dealt cuts a buffer into the parts that a host's ranks carry.
+func dealt(buf datatype.Buffer, d deal) Blocks { return Blocks{first: buf, deal: d} }
+
 // At returns the block of the given rank.
 func (b *Blocks) At(rank int) datatype.Buffer {
 	switch {
@@ -48,6 +52,9 @@ func (b *Blocks) At(rank int) datatype.Buffer {
 		return datatype.Buffer{Addr: b.first.Addr.Plus(b.displs[rank]), Count: b.counts[rank], Type: b.types[rank]}
 	case b.counts != nil:
 		return slice(b.first, b.displs[rank], b.counts[rank])
+	case b.deal.rails > 0:
+		start, count := b.deal.of(rank)
+		return slice(b.first, start, count)
 	case b.limit > 0:
 		start := min(rank*b.stride, b.limit)
 		return slice(b.first, start, min(b.stride, b.limit-start))
@@ -57,7 +64,7 @@ func (b *Blocks) At(rank int) datatype.Buffer {
 
 func (b *Blocks) inPlace() bool { return b.first.Addr == InPlace }
 
-func (b *Blocks) equal() bool { return b.counts == nil && b.limit == 0 }
+func (b *Blocks) equal() bool { return b.counts == nil && b.limit == 0 && b.deal.rails == 0 }
 
 // bytes returns the packed size of n blocks from rank first on, in a circle of
 // size ranks.

@@ -17,10 +17,11 @@ const (
 	useReduceScatterv   algorithm = "reduce_scatterv"
 	useRing             algorithm = "ring"
 	useScatterAllgather algorithm = "scatter_allgather"
+	useScatterDoubling  algorithm = "scatter_doubling"
 )
 
 // Every rank must reach the same choice, so these functions look only at what
-// ranks share: settings, the group's size, crowding, and packed bytes.
+// ranks share: settings, the group's size and placement, crowding, and packed bytes.
 const (
 	fewRanks  = 4  // so few that direct messages beat any tree
 	manyRanks = 32 // so many that one rank should not talk to all
@@ -59,6 +60,44 @@ func (x *exec) short(bytes int) bool {
 // mayRotate reports whether a reduction may start from any rank's operand.
 func (x *exec) mayRotate() bool { return x.op.Commutes() && !x.settings.Reproducible }
 
+// byHost returns the placement if an operation with the given setting should
+// work within each host first.
+func (x *exec) byHost(setting string) *placement {
+	if p := x.placement; p != nil && p.rails > 1 && x.settings.Hierarchy && algorithm(setting) == useAuto {
+		return p
+	}
+	return nil
+}
+
+// reducesByHost is byHost for a reduction.
+func (x *exec) reducesByHost(setting string) *placement {
+	switch p := x.byHost(setting); {
+	case p == nil || x.settings.Reproducible:
+	case x.op.Commutes():
+		return p
+	case p.runs.rails > 1:
+		return p.runs
+	}
+	return nil
+}
+
+// joinsByHost is byHost where the bytes that cross stay the same, and only messages are saved.
+func (x *exec) joinsByHost(setting string, blockBytes int) *placement {
+	if x.size <= fewRanks || blockBytes > shortBlock || blockBytes*x.size > maxStaged/4 {
+		return nil
+	}
+	return x.byHost(setting)
+}
+
+// worthRails reports whether data is long enough to cut among all ranks of a
+// host, and whether those have cores to work on it.
+func (x *exec) worthRails(p *placement, bytes int) bool {
+	return bytes > p.rails*x.atMostSegment(shortVector) && !x.jobCrowded()
+}
+
+// atMostSegment bounds a threshold: what needs several steps is never short.
+func (x *exec) atMostSegment(bytes int) int { return min(bytes, x.segment()) }
+
 func (x *exec) chooseBarrier() algorithm {
 	switch forced := algorithm(x.settings.Barrier); {
 	case forced != useAuto:
@@ -73,8 +112,12 @@ func (x *exec) chooseBcast(bytes int) algorithm {
 	switch forced := algorithm(x.settings.Bcast); {
 	case forced != useAuto:
 		return forced
+	case x.large():
+		return x.chooseLargeBcast(bytes)
 	case bytes >= longVector && x.size > fewRanks && !x.crowded():
 		return useScatterAllgather
+	case x.networked() && x.size > 2 && bytes >= max(crowdedVector, shortBlock*x.size):
+		return useScatterAllgather // a tree would send it all through the root's link several times
 	}
 	return x.bestTree()
 }
@@ -85,19 +128,27 @@ func (x *exec) chooseRooted(setting string, blockBytes int) algorithm {
 	case blockBytes*x.size > maxStaged:
 	case forced != useAuto:
 		return forced
+	case x.large():
+		return x.chooseLargeRooted(blockBytes)
 	case x.size > manyRanks && blockBytes <= shortBlock:
 		return x.bestTree()
 	}
 	return useLinear
 }
 
-func (x *exec) chooseAllgather(totalBytes int) algorithm {
+func (x *exec) chooseAllgather(totalBytes int, equal bool) algorithm {
 	forced := algorithm(x.settings.Allgather)
-	if forced == useRing || forced == usePairwise || forced != useAuto && totalBytes <= maxStaged {
+	if forced == useDoubling && !equal {
+		forced = useBruck
+	}
+	if forced == useRing || forced == usePairwise || forced == useDoubling || forced != useAuto && totalBytes <= maxStaged {
 		return forced
 	}
 	latencyBound := totalBytes <= min(shortBlock*x.size, maxStaged)
 	switch {
+	case x.large():
+		return x.chooseLargeAllgather(totalBytes, equal)
+	case x.size <= 2*fewRanks && !x.networked():
 	case latencyBound && x.size > 2 && x.crowded():
 		return useFlat
 	case latencyBound && x.size > fewRanks:
@@ -113,6 +164,8 @@ func (x *exec) chooseAlltoall(blockBytes int) algorithm {
 	case blockBytes*x.size > maxStaged:
 	case forced != useAuto:
 		return forced
+	case x.large():
+		return x.chooseLargeAlltoall(blockBytes)
 	case blockBytes <= tinyBlock && (x.size > manyRanks || x.size > 2*fewRanks && !x.crowded()):
 		return useBruck
 	}
@@ -123,6 +176,8 @@ func (x *exec) chooseReduce(bytes int) algorithm {
 	switch forced := algorithm(x.settings.Reduce); {
 	case forced != useAuto:
 		return forced
+	case x.large():
+		return x.chooseLargeReduce(bytes)
 	case bytes > crowdedVector && !x.crowded():
 		return useHalving
 	}
@@ -133,6 +188,8 @@ func (x *exec) chooseAllreduce(bytes int) algorithm {
 	switch forced := algorithm(x.settings.Allreduce); {
 	case forced != useAuto && (forced != useRing || x.mayRotate()):
 		return forced
+	case x.large():
+		return x.chooseLargeAllreduce(bytes)
 	case x.short(bytes):
 		if x.size > 2 && x.crowded() {
 			return useFlat
@@ -156,7 +213,7 @@ func (x *exec) chooseReduceScatter(totalBytes int) algorithm {
 	return usePairwise
 }
 
-func (x *exec) chooseScan(bytes int) algorithm {
+func (x *exec) chooseScan(bytes, count int) algorithm {
 	switch forced := algorithm(x.settings.Scan); {
 	case x.settings.Reproducible:
 		return useDoubling
@@ -164,6 +221,8 @@ func (x *exec) chooseScan(bytes int) algorithm {
 		return forced
 	case x.size <= 3 || x.crowded() || bytes/x.segment() >= x.size:
 		return useChain
+	case x.large():
+		return x.chooseLargeScan(bytes, count)
 	}
 	return useDoubling
 }

@@ -38,18 +38,19 @@ type area struct {
 //
 // Peers 0 to size-1 are the local group; remote names the others.
 type exec struct {
-	rank, size int
-	remoteSize int // zero on an intracommunicator
-	settings   *param.Collectives
-	op         *op.Op
+	view
+	settings *param.Collectives
+	op       *op.Op
 	// direct says that each message goes from one user buffer to another. A short
 	// one is then accepted, as MPICH accepts it, and a failure spoils no other.
 	direct bool
 	// unbounded lifts maxPosted from a direct operation.
 	unbounded bool
+	spansJobs bool
 
 	dev           *ch3.Device
 	within, cross lane
+	awaited       ch3.Broadcast // whose datagram may come, or zero
 
 	err error
 	// spoiled says that this rank lacks data it should pass on. It then sends
@@ -72,7 +73,7 @@ type exec struct {
 }
 
 func (x *exec) begin(t *Team, o *op.Op) {
-	x.dev, x.settings, x.op = t.dev, t.settings, o
+	x.dev, x.settings, x.op, x.spansJobs = t.dev, t.settings, o, t.ctx.SpansJobs
 	if t.recording != nil {
 		t.recording.begin(x, t)
 		return
@@ -82,9 +83,11 @@ func (x *exec) begin(t *Team, o *op.Op) {
 		t = t.local
 	}
 	x.within, x.rank, x.size = t.nextLane(), t.ctx.Rank, t.ctx.Peers.Size()
+	x.placement = t.placed()
 	if x.played = t.progress.Played; x.played != 0 {
 		x.diverted, t.progress.Played = true, 0
 	}
+	x.checkOpen()
 }
 
 // end completes the operation and returns its first failure.
@@ -99,7 +102,10 @@ func (x *exec) end() error {
 
 func (x *exec) inter() bool { return x.remoteSize > 0 }
 
-func (x *exec) crowded() bool { return x.dev.Crowded() }
+// crowded reports whether context switches are the main cost, as they never are between hosts.
+func (x *exec) crowded() bool { return x.jobCrowded() && !x.networked() }
+
+func (x *exec) jobCrowded() bool { return x.dev.Crowded() && !x.spansJobs }
 
 func (x *exec) segment() int { return int(x.settings.Segment) }
 
@@ -130,6 +136,9 @@ func wrap(i, n int) int {
 }
 
 func (x *exec) route(peer int) (lane, int) {
+	if x.narrowed {
+		return x.within, x.widen(peer)
+	}
 	if peer >= x.size {
 		return x.cross, peer - x.size
 	}
@@ -177,7 +186,7 @@ func (x *exec) postRecv(buf datatype.Buffer, peer int) {
 func (x *exec) divert(v verb, buf datatype.Buffer, peer int) bool {
 	switch {
 	case x.recording != nil:
-		x.recording.add(step{verb: v, buf: buf, peer: int32(peer)})
+		x.recording.add(step{verb: v, buf: buf, peer: int32(x.widen(peer))})
 	case x.played > 0:
 		x.played--
 	default:
@@ -354,6 +363,9 @@ const matchAdvice = "the counts and datatypes of a collective call must describe
 func (x *exec) report(err error) {
 	if x.err == nil {
 		x.err = err
+	}
+	if errs.ClassOf(err) == errs.ProcFailed {
+		x.breakLanes()
 	}
 }
 

@@ -126,7 +126,7 @@ func TestReproducibleReductionsHaveOneGrouping(t *testing.T) {
 			} else if ranks == 3 {
 				counts = append(counts, 6000) // long enough for the ring and for halving
 			}
-			mpitest.Run(t, ranks, mpitest.Options{Env: environment(env...)}, func(p *impl.Process) {
+			mpitest.Run(t, ranks, mpitest.Options{Env: environment(env...), Hosts: someHosts(ranks, i)}, func(p *impl.Process) {
 				c, rank := p.World(), p.World().Rank()
 				for round, each := range counts {
 					in, out := make([]float64, each*ranks), make([]float64, each*ranks)

@@ -31,6 +31,10 @@ func (x *exec) gather(send datatype.Buffer, recv *Blocks, root int) {
 	if x.rank == root {
 		sizes = *recv
 	}
+	if p := x.rootedByHost(x.settings.Gather, sizes.first.Size()); p != nil {
+		x.gatherByHost(p, send, recv, sizes.first.Size(), root)
+		return
+	}
 	choice := x.chooseRooted(x.settings.Gather, sizes.first.Size())
 	if choice == useLinear {
 		x.gatherLinear(send, recv, root)

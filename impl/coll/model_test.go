@@ -168,6 +168,9 @@ type job struct {
 	scales   []int
 	settings []string
 	seed     uint64
+	hosts    []int
+	only     []string // the collectives to try, if not all
+	shuffled bool     // the communicator has the ranks in another order than the world
 }
 
 func span(first, end int) (ranks []int) {
@@ -189,11 +192,15 @@ func (j job) takes(f form, round int) bool {
 }
 
 func (j job) run(t *testing.T) {
-	options := mpitest.Options{Seed: j.seed, Delays: j.seed%2 == 1, Env: environment(j.settings...)}
+	options := mpitest.Options{Seed: j.seed, Delays: j.seed%2 == 1, Env: environment(j.settings...), Hosts: j.hosts}
 	mpitest.Run(t, j.ranks, options, func(p *impl.Process) {
-		me := p.World().Rank()
+		world := p.World()
+		if j.shuffled {
+			world = must(world.Split(0, rand.New(rand.NewPCG(j.seed, 1)).Perm(j.ranks)[world.Rank()]))
+		}
+		me := world.Rank()
 		base := trial{
-			t: t, comm: p.World(), local: span(0, j.ranks), others: span(0, j.ranks), inter: j.first > 0,
+			t: t, comm: world, local: span(0, j.ranks), others: span(0, j.ranks), inter: j.first > 0,
 			shared: rand.New(rand.NewPCG(j.seed, 0)), own: rand.New(rand.NewPCG(j.seed, uint64(me+1))),
 		}
 		if base.inter {
@@ -201,8 +208,8 @@ func (j job) run(t *testing.T) {
 			if me >= j.first {
 				base.local, base.others = base.others, base.local
 			}
-			half := must(p.World().Split(base.local[0], me))
-			base.comm = must(half.IntercommCreate(0, p.World(), base.others[0], 1))
+			half := must(world.Split(base.local[0], me))
+			base.comm = must(half.IntercommCreate(0, world, base.others[0], 1))
 		}
 		base.rank = base.comm.Rank()
 		for round, scale := range j.scales {
@@ -214,6 +221,9 @@ func (j job) run(t *testing.T) {
 				for _, collective := range collectives {
 					if base.inter && strings.HasSuffix(collective.name, "scan") {
 						continue // there is no such call
+					}
+					if j.only != nil && !slices.Contains(j.only, collective.name) {
+						continue
 					}
 					c := base
 					c.call, c.scale, c.salt, c.inPlace = collective.call, scale, c.shared.Uint64(), c.shared.IntN(2) == 0 && !c.inter

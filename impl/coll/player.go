@@ -15,6 +15,7 @@ type player struct {
 func (s *Schedule) Start() request.ID {
 	id := s.x.dev.BeginCollective(s.context)
 	s.request, s.next, s.x.err, s.x.spoiled = id, 0, nil, false
+	s.x.checkOpen()
 	s.Resume()
 	return id
 }

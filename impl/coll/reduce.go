@@ -20,6 +20,12 @@ func (x *exec) reduceTo(in, out datatype.Buffer, root int) {
 	if root == request.ProcNull || in.Size() == 0 {
 		return
 	}
+	if x.placement != nil && !x.inter() {
+		if p := x.reducesByHost(x.settings.Reduce); p != nil {
+			x.reduceByHost(p, in, out, root)
+			return
+		}
+	}
 	choice, segments := x.chooseReduce(in.Size()), 1
 	if choice == useHalving && !x.inter() {
 		segments = 2
@@ -49,6 +55,8 @@ func (x *exec) reduceLocal(choice algorithm, in, out datatype.Buffer, root int) 
 	switch {
 	case x.size == 1:
 		x.copy(out, in)
+	case choice == useHalving && x.large():
+		x.reduceHalvingByTree(in, out, root)
 	case choice == useHalving:
 		x.reduceHalving(&p, out, root)
 	case root == 0 || x.mayRotate():
@@ -66,9 +74,18 @@ func (x *exec) reduceLocal(choice algorithm, in, out datatype.Buffer, root int) 
 
 // reduceToLeader returns, on local rank 0, where the local group's reduction is.
 func (x *exec) reduceToLeader(in datatype.Buffer) datatype.Buffer {
-	p := partial{value: in}
-	x.reduceTree(&p, x.tree(x.bestTree().shape(), 0))
-	return p.value
+	sum, whole := partial{value: in}, x.view
+	if p := x.reducesByHost(x.settings.Reduce); p != nil {
+		x.view = whole.onHost(p)
+		if x.reduceTree(&sum, x.tree(x.bestTree().shape(), 0)); x.rank != 0 {
+			x.view = whole
+			return sum.value
+		}
+		x.view = whole.onRail(p, 0)
+	}
+	x.reduceTree(&sum, x.tree(x.bestTree().shape(), 0))
+	x.view = whole
+	return sum.value
 }
 
 // reduceTree leaves the result with the tree's root, which is rank 0 unless mayRotate.

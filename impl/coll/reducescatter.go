@@ -20,16 +20,21 @@ func (t *Team) ReduceScatter(send mem.Addr, recv datatype.Buffer, counts []int, 
 type shares struct {
 	counts []int
 	each   int
+	deal   deal // decides instead, if it has rails
 }
 
 func (s shares) of(rank int) int {
+	if s.deal.rails > 0 {
+		_, count := s.deal.of(rank)
+		return count
+	}
 	if s.counts == nil {
 		return s.each
 	}
 	return s.counts[rank]
 }
 
-// Both algorithms may work in place. They go through the input in steps, and an
+// All algorithms may work in place. They go through the input in steps, and an
 // element of the result lands no further into the buffer than its operand was,
 // so it overwrites only what is already used.
 func (x *exec) reduceScatter(in, out datatype.Buffer, s shares) {
@@ -42,8 +47,16 @@ func (x *exec) reduceScatter(in, out datatype.Buffer, s shares) {
 		in.Count += s.of(rank)
 		longest = max(longest, s.of(rank))
 	}
-	switch {
+	switch p := x.reducesByHost(x.settings.ReduceScatter); {
 	case in.Size() == 0:
+	case x.halvesShares(in.Size()):
+		step := x.perStep(in, 2)
+		for first, mark := 0, x.mark(); first < in.Count; first += step {
+			x.reduceScatterHalving(p, clip(in, first, step), out, s, first, start)
+			x.release(mark)
+		}
+	case p != nil && !x.inter() && x.op.Commutes() && in.Size() > x.atMostSegment(shortVector):
+		x.reduceScatterByHost(p, in, out, s, longest)
 	case x.inter() || x.chooseReduceScatter(in.Size()) == useReduceScatterv:
 		step := x.perStep(in, 1)
 		for first, mark := 0, x.mark(); first < in.Count; first += step {
@@ -74,7 +87,7 @@ func (x *exec) reduceThenScatter(part, out datatype.Buffer, s shares, first, sta
 	}
 	low, n := overlap(start, out.Count)
 	switch {
-	case x.size > manyRanks && part.Size() <= shortVector:
+	case x.size > manyRanks && part.Size() <= shortVector, part.Size() <= shortBlock && x.byHost(x.settings.ReduceScatter) != nil:
 		// Sending everyone everything spares rank 0 a message to each.
 		if x.rank != 0 {
 			sum = x.scratchLike(part)

@@ -27,10 +27,13 @@ func (x *exec) scan(in, out datatype.Buffer, exclusive bool) {
 	if in.Size() == 0 {
 		return
 	}
-	chain, step := x.chooseScan(in.Size()) == useChain, x.perStep(in, 1)
+	choice := x.chooseScan(in.Size(), in.Count)
+	chain, step := choice == useChain, x.perStep(in, 1)
 	for first, mark := 0, x.mark(); first < in.Count; first += step {
 		in, out := clip(in, first, step), clip(out, first, step)
 		switch {
+		case choice == useHalving:
+			x.scanHalving(in, out, exclusive)
 		case exclusive && chain:
 			x.exscanChain(in, out)
 		case exclusive:

@@ -28,6 +28,10 @@ func (x *exec) scatter(send *Blocks, recv datatype.Buffer, root int) {
 	if x.rank == root {
 		block = send.first
 	}
+	if p := x.rootedByHost(x.settings.Scatter, block.Size()); p != nil {
+		x.scatterByHost(p, send, recv, block.Size(), root)
+		return
+	}
 	choice := x.chooseRooted(x.settings.Scatter, block.Size())
 	if choice == useLinear {
 		x.scatterLinear(send, recv, root)

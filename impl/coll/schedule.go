@@ -110,6 +110,7 @@ func (s *Schedule) begin(x *exec, t *Team) {
 		t = t.local
 	}
 	x.within, x.rank, x.size = s.lane(t, &s.contexts[0]), t.ctx.Rank, t.ctx.Peers.Size()
+	x.placement = t.placed()
 	x.recording, x.diverted = s, true
 	s.x.dev = x.dev
 }

@@ -1,12 +1,13 @@
 package coll
 
 import (
+	"gompi/impl/ch3"
 	"gompi/impl/datatype"
 	"gompi/impl/mem"
 	"gompi/impl/op"
 )
 
-// A barrier or a small allreduce is a fixed series of transfers. The C fast lane
+// A small collective is a fixed series of transfers. The C fast lane
 // plays it from a trace of the algorithm itself, so it knows no algorithm, and
 // ranks need not agree on who takes the lane. If it has to stop halfway, the
 // algorithm runs in Go with the finished transfers left out.
@@ -21,6 +22,9 @@ const (
 	// CombineBelow and CombineAbove receive the left or the right operand of a reduction.
 	CombineBelow
 	CombineAbove
+	// SendBlock and ReceiveBlock move the other rank's block of a buffer.
+	SendBlock
+	ReceiveBlock
 )
 
 // Step is one transfer.
@@ -32,11 +36,15 @@ type Step struct {
 // Trace is the steps of one operation, or none if it has no such form.
 type Trace struct {
 	Len   int32
+	Least int32 // the shortest block that it holds for; the longest is MaxShortcutBlock
 	Steps [48]Step
 }
 
-// MaxShortcutBytes is the largest allreduce that a Shortcut serves.
-const MaxShortcutBytes = 256
+// MaxShortcutBytes is the largest reduction that a Shortcut serves.
+const MaxShortcutBytes = 1 << 10
+
+// MaxShortcutBlock is the largest block of an operation that only moves data.
+const MaxShortcutBlock = ch3.WholeLimit
 
 // Progress is how far a team has come. It is pointer-free.
 type Progress struct {
@@ -50,36 +58,39 @@ type Shortcut struct {
 	Progress  Progress
 	Barrier   Trace
 	Allreduce Trace
+	Direct    [DirectKinds]Trace
 }
 
 // Share fills in s, and keeps the team's Progress there from now on.
 func (t *Team) Share(s *Shortcut) {
 	*s = Shortcut{Context: t.ctx.ID, Progress: *t.progress}
-	if t.local == nil {
-		nonblocking := t.nonblocking
-		t.trace(&s.Barrier, (*exec).barrier)
-		t.trace(&s.Allreduce, (*exec).smallAllreduce)
-		t.nonblocking = nonblocking // a trace is no operation, and ranks take theirs at different times
-	}
+	t.trace(&s.Barrier, (*exec).barrier, reductionSteps)
+	t.trace(&s.Allreduce, (*exec).smallAllreduce, reductionSteps)
 	t.progress = &s.Progress
 }
 
-// trace translates a recording of the algorithm.
-func (t *Team) trace(into *Trace, algorithm func(*exec)) {
-	s := new(Schedule)
-	defer s.Free()
+// trace records an algorithm and translates it, which gives nil if the lane cannot follow.
+func (t *Team) trace(into *Trace, algorithm func(*exec), translate func([]step) []Step) {
+	if into.Len = 0; t.local != nil || t.placed() != nil { // the lane reaches only this host
+		return
+	}
+	s, nonblocking := new(Schedule), t.nonblocking
 	err := t.record(s, func() error {
 		var x exec
 		x.begin(t, op.Sum)
 		algorithm(&x)
 		return x.end()
 	})
-	if err != nil {
-		return
+	t.nonblocking = nonblocking // a trace is no operation, and ranks take theirs at different times
+	if steps := translate(s.steps); err == nil && len(steps) <= len(into.Steps) {
+		into.Len = int32(copy(into.Steps[:], steps))
 	}
-	var steps []Step
+	s.Free()
+}
+
+func reductionSteps(recording []step) (steps []Step) {
 	var inbox mem.Addr
-	for _, recorded := range s.steps {
+	for _, recorded := range recording {
 		switch recorded.verb {
 		case doWait:
 		case doSend:
@@ -92,12 +103,10 @@ func (t *Team) trace(into *Trace, algorithm func(*exec)) {
 				last.Action = CombineBelow
 			}
 		default:
-			return
+			return nil
 		}
 	}
-	if len(steps) <= len(into.Steps) {
-		into.Len = int32(copy(into.Steps[:], steps))
-	}
+	return steps
 }
 
 // smallAllreduce stands for every size up to MaxShortcutBytes. Its buffers are never touched.

@@ -16,7 +16,7 @@ func moveRun(dir direction, at mem.Addr, packed unsafe.Pointer, n int) {
 	if dir == unpacking {
 		dst, src = src, dst
 	}
-	copy(unsafe.Slice((*byte)(dst), n), unsafe.Slice((*byte)(src), n))
+	mem.Copy(unsafe.Slice((*byte)(dst), n), unsafe.Slice((*byte)(src), n))
 }
 
 func moveStrided(dir direction, at mem.Addr, stride int, packed unsafe.Pointer, packedStride, size, count int) {

@@ -4,7 +4,7 @@ package errs
 // translates them by Name.
 type Class uint8
 
-// The error classes of MPI 5.0.
+// The error classes of MPI 5.0, and then those of ULFM.
 const (
 	Success Class = iota
 	Buffer
@@ -69,6 +69,10 @@ const (
 	Session
 	Errhandler
 	ABI
+
+	ProcFailed
+	ProcFailedPending
+	Revoked
 
 	// NumClasses is one more than the last class.
 	NumClasses
@@ -138,6 +142,9 @@ var classes = [NumClasses]struct{ name, meaning string }{
 	Session:              {"MPI_ERR_SESSION", "invalid session"},
 	Errhandler:           {"MPI_ERR_ERRHANDLER", "invalid error handler"},
 	ABI:                  {"MPI_ERR_ABI", "application binary interface error"},
+	ProcFailed:           {"MPIX_ERR_PROC_FAILED", "a process has failed"},
+	ProcFailedPending:    {"MPIX_ERR_PROC_FAILED_PENDING", "a process has failed, and the request is still pending"},
+	Revoked:              {"MPIX_ERR_REVOKED", "the communicator is revoked"},
 }
 
 // Name returns the class's constant in the MPI standard.

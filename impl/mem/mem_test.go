@@ -1,6 +1,7 @@
 package mem
 
 import (
+	"bytes"
 	"testing"
 
 	"gompi/impl/errs"
@@ -64,5 +65,20 @@ func TestTableKeepsRecordsInPlace(t *testing.T) {
 	}
 	if err := table.Extend(&arena, MaxRecords+1); errs.ClassOf(err) != errs.NoMem {
 		t.Errorf("too many records: %v", err)
+	}
+}
+
+func TestCopyEqualsGoCopy(t *testing.T) {
+	original := make([]byte, 3*uncachedCopy)
+	for i := range original {
+		original[i] = byte(i + i>>8 + i>>16)
+	}
+	const n = uncachedCopy + 77
+	for _, c := range []struct{ to, from, room int }{{n, 0, n}, {0, n, n}, {5, 0, n}, {0, 5, n}, {n, 0, n - 100}, {n, 0, 9}} {
+		got, want := bytes.Clone(original), bytes.Clone(original)
+		Copy(got[c.to:][:c.room], got[c.from:][:n])
+		if copy(want[c.to:][:c.room], want[c.from:][:n]); !bytes.Equal(got, want) {
+			t.Errorf("%+v gave other bytes", c)
+		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"gompi/impl"
-	"gompi/impl/ch3/channel"
+	"gompi/impl/ch3"
 	"gompi/impl/ch3/inproc"
 	"gompi/impl/param"
 	"gompi/impl/pmi"
@@ -24,6 +24,7 @@ type Options struct {
 	Seed    uint64        // of the delays
 	Delays  bool          // hold messages back at random
 	Env     []string      // the whole environment of each rank, as NAME=value
+	Hosts   []int         // the pretended host of each rank; one host if nil
 	Threads bool          // ask for MPI_THREAD_MULTIPLE
 	Stderr  io.Writer     // of all ranks; os.Stderr if nil
 	Timeout time.Duration // after which the job counts as hung; two minutes if zero
@@ -63,13 +64,21 @@ func Launch(t testing.TB, ranks int, options Options, body func(p *impl.Process)
 	t.Helper()
 	fabric := inproc.NewFabric(inproc.Options{Seed: options.Seed, Delays: options.Delays})
 	ended := make(chan ending, ranks)
-	for rank, launcher := range pmi.InProcess(ranks) {
+	hosts := options.Hosts
+	if hosts == nil {
+		hosts = make([]int, ranks)
+	} else if len(hosts) != ranks {
+		t.Fatalf("Options.Hosts places %d ranks, but the job has %d", len(hosts), ranks)
+	}
+	for rank, launcher := range pmi.InProcessOn(hosts) {
 		link := fabric.Channel()
 		p := impl.NewProcess(impl.Config{
 			Environ: func() []string { return options.Env },
 			Connect: func() (pmi.Client, error) { return launcher, nil },
-			Channel: func(*param.Settings) channel.Channel { return link },
-			Stderr:  cmp.Or[io.Writer](options.Stderr, os.Stderr),
+			Routes: func(*param.Settings, pmi.Job) ([]ch3.Route, error) {
+				return []ch3.Route{{Name: "inproc", Channel: link}}, nil
+			},
+			Stderr: cmp.Or[io.Writer](options.Stderr, os.Stderr),
 		})
 		go runRank(t, rank, p, body, ended)
 	}

@@ -27,8 +27,17 @@ const Prefix = "GOMPI_"
 // Settings holds a value for every setting.
 type Settings struct {
 	Device
+	Network
+	InfiniBand
 	Collectives
 	Launch
+	Join
+	Checkpoints
+	Failures
+	Logging
+	Backtraces
+	Checking
+	Profiling
 }
 
 // Setting describes one setting, with values written as a user would write them.

@@ -7,7 +7,10 @@ import (
 	"hash/fnv"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
+
+	"gompi/impl/gate"
 )
 
 const (
@@ -20,10 +23,17 @@ const (
 	// hashedKeyLength is the length of what stands in for a key that is too long.
 	hashedKeyLength = 34
 	maxAbortReason  = 250
+	// maxPieces bounds a value at tens of megabytes.
+	maxPieces = 1 << 16
+	// maxSkipped is the longest line that is passed over rather than taken for a broken launcher.
+	maxSkipped = 16 << 20
 )
 
 // errRefused marks a request that the launcher understood and turned down.
 var errRefused = errors.New("the launcher refused")
+
+// errLongLine marks a reply that was skipped for its length. The connection is still good.
+var errLongLine = errors.New("the launcher sent too long a line")
 
 // wireClient speaks PMI-1.1 over a socket.
 //
@@ -32,25 +42,21 @@ var errRefused = errors.New("the launcher refused")
 type wireClient struct {
 	socket               socket
 	replies              *bufio.Reader
-	resumable            bool // the socket has stayed open after Close
+	resumable            bool   // the socket has stayed open after Close
+	host                 string // the launcher's HostField
 	closed               atomic.Bool
 	job                  Job
 	keyLimit, pieceLimit int
+	secret               func() (gate.Secret, error)
 }
 
 func newWireClient(s socket) *wireClient {
-	return &wireClient{socket: s, replies: bufio.NewReaderSize(s, MaxLine)}
+	c := &wireClient{socket: s, replies: bufio.NewReaderSize(s, MaxLine)}
+	c.secret = sync.OnceValues(c.learnSecret)
+	return c
 }
 
-func connectInherited(getenv func(string) string) (Client, error) {
-	fd, err := environmentNumber(getenv, "PMI_FD")
-	if err != nil {
-		return nil, err
-	}
-	s, err := adoptSocket(fd)
-	if err != nil {
-		return nil, err
-	}
+func connectInherited(s socket, getenv func(string) string) (_ Client, err error) {
 	c := newWireClient(s)
 	if c.job.Rank, err = environmentNumber(getenv, "PMI_RANK"); err != nil {
 		return nil, err
@@ -59,13 +65,25 @@ func connectInherited(getenv func(string) string) (Client, error) {
 		return nil, err
 	}
 	holdLifeline(getenv)
-	if err := c.greet(getenv); err != nil {
+	if err := c.greet(); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
 func connectPort(getenv func(string) string) (Client, error) {
+	c, err := dialPort(getenv)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.greet(); err != nil {
+		_ = c.socket.Close() // the first error is the one to tell
+		return nil, err
+	}
+	return c, nil
+}
+
+func dialPort(getenv func(string) string) (*wireClient, error) {
 	id, err := environmentNumber(getenv, "PMI_ID")
 	if err != nil {
 		return nil, err
@@ -75,10 +93,7 @@ func connectPort(getenv func(string) string) (Client, error) {
 		return nil, fmt.Errorf("cannot reach the launcher at PMI_PORT=%s: %w", getenv("PMI_PORT"), err)
 	}
 	c := newWireClient(s)
-	if err = c.identify(id); err == nil {
-		err = c.greet(getenv)
-	}
-	if err != nil {
+	if err := c.identify(id); err != nil {
 		_ = s.Close() // the first error is the one to tell
 		return nil, err
 	}
@@ -104,11 +119,11 @@ func (c *wireClient) identify(id int) error {
 	return errors.Join(rankErr, sizeErr)
 }
 
-func (c *wireClient) greet(getenv func(string) string) error {
-	if c.job.Rank < 0 || c.job.Rank >= c.job.Size {
-		return fmt.Errorf("the launcher made this process rank %d of a job of %d", c.job.Rank, c.job.Size)
+func (c *wireClient) greet() error {
+	if err := c.job.Check(); err != nil {
+		return err
 	}
-	if _, err := c.call("init", "response_to_init", "pmi_version", "1", "pmi_subversion", "1"); err != nil {
+	if err := c.init(); err != nil {
 		return err
 	}
 	name, err := c.call("get_my_kvsname", "my_kvsname")
@@ -125,7 +140,14 @@ func (c *wireClient) greet(getenv func(string) string) error {
 	if c.job.UniverseSize, err = c.askCount("get_universe_size", "universe_size", "size"); err != nil {
 		return err
 	}
-	c.job.LocalSize, err = c.countLocalRanks(getenv)
+	hosts, err := c.learnHosts()
+	c.job.Place(hosts)
+	return err
+}
+
+func (c *wireClient) init() error {
+	m, err := c.call("init", "response_to_init", "pmi_version", "1", "pmi_subversion", "1")
+	c.host = m.Text(HostField)
 	return err
 }
 
@@ -139,7 +161,7 @@ func (c *wireClient) learnLimits() error {
 	if err := errors.Join(keyErr, valueErr); err != nil {
 		return err
 	}
-	keyRoom := min(keyMax, portableLine/8)
+	keyRoom := min(max(keyMax, 0), portableLine/8)
 	valueRoom := min(valueMax, portableLine-putOverhead-len(c.job.Name)-keyRoom)
 	if keyRoom < hashedKeyLength+counterRoom || valueRoom <= counterRoom {
 		return fmt.Errorf("the launcher's keys of %d bytes and values of %d are too short to use", keyMax, valueMax)
@@ -158,19 +180,17 @@ func (c *wireClient) askCount(command, reply, field string) (int, error) {
 	return max(n, 0), err
 }
 
-// countLocalRanks takes the whole job to be on this host if nothing says otherwise.
-func (c *wireClient) countLocalRanks(getenv func(string) string) (int, error) {
-	if n, err := strconv.Atoi(getenv("MPI_LOCALNRANKS")); err == nil && 0 < n && n <= c.job.Size {
-		return n, nil
-	}
-	mapping, err := c.getRaw(MappingKey)
-	if errors.Is(err, errRefused) || err == nil && mapping == "" {
-		return c.job.Size, nil
+func (c *wireClient) Secret() (gate.Secret, error) { return c.secret() }
+
+func (c *wireClient) learnSecret() (gate.Secret, error) {
+	text, err := c.getRaw(SecretKey)
+	if errors.Is(err, errRefused) {
+		return ShareSecret(c)
 	}
 	if err != nil {
-		return 0, err
+		return gate.Secret{}, err
 	}
-	return ranksBeside(mapping, c.job.Rank, c.job.Size)
+	return gate.ParseSecret(text)
 }
 
 func (c *wireClient) Job() Job { return c.job }
@@ -215,7 +235,7 @@ func (c *wireClient) Fence() error {
 	return err
 }
 
-func (c *wireClient) Get(key string) (string, error) {
+func (c *wireClient) GetFrom(_ int, key string) (string, error) {
 	head, err := c.getRaw(c.pieceKey(key, 0))
 	if errors.Is(err, errRefused) {
 		return "", errNoKey(key)
@@ -225,7 +245,7 @@ func (c *wireClient) Get(key string) (string, error) {
 	}
 	count, first, _ := strings.Cut(head, ":")
 	pieces, err := strconv.Atoi(count)
-	if err != nil {
+	if err != nil || pieces < 1 || pieces > maxPieces {
 		return "", fmt.Errorf("the value of %q was not published by gompi: every rank must use the same MPI library", key)
 	}
 	value := []byte(first)
@@ -274,12 +294,10 @@ const ResumableField = "resumable"
 
 func (c *wireClient) Rejoin() error {
 	if !c.resumable {
-		return errors.New("this launcher takes no rank back after MPI_Finalize: " +
-			"start a session before MPI_Finalize, or use gompi's mpiexec")
+		return ErrNoRejoin
 	}
 	c.closed.Store(false)
-	_, err := c.call("init", "response_to_init", "pmi_version", "1", "pmi_subversion", "1")
-	return err
+	return c.init()
 }
 
 func (c *wireClient) call(command, reply string, pairs ...string) (Message, error) {
@@ -305,6 +323,11 @@ func (c *wireClient) send(m Message) error {
 
 func (c *wireClient) receive(command string) (Message, error) {
 	line, err := c.replies.ReadSlice('\n')
+	for skipped := 0; errors.Is(err, bufio.ErrBufferFull) && skipped < maxSkipped; skipped += MaxLine {
+		if _, err = c.replies.ReadSlice('\n'); err == nil {
+			return Message{}, fmt.Errorf("%w for cmd=%s", errLongLine, command)
+		}
+	}
 	if err != nil {
 		return Message{}, fmt.Errorf("lost the launcher while waiting for cmd=%s: %w", command, err)
 	}

@@ -6,28 +6,39 @@ import (
 	"math/rand/v2"
 	"os"
 	"sync"
+
+	"gompi/impl/gate"
 )
+
+const ownJobPrefix = "gompi-"
 
 // NewJobName returns a name that no other job has, on any host.
 func NewJobName() string {
-	return fmt.Sprintf("gompi-%d-%016x", os.Getpid(), rand.Uint64())
+	return fmt.Sprintf("%s%d-%016x", ownJobPrefix, os.Getpid(), rand.Uint64())
 }
 
 // InProcess returns the clients of a job whose ranks all live in this process.
 // As under the strictest launcher, a value stays unseen until the next fence.
-func InProcess(size int) []Client {
-	b := &board{pending: map[string]string{}, visible: map[string]string{}}
+func InProcess(size int) []Client { return InProcessOn(make([]int, size)) }
+
+// InProcessOn is InProcess with the ranks on pretended hosts.
+func InProcessOn(hostOfRank []int) []Client {
+	size, hosts := len(hostOfRank), NewHosts(hostOfRank)
+	b := &board{secret: sync.OnceValue(gate.NewSecret), pending: map[string]string{}, visible: map[string]string{}}
 	b.changed.L = &b.mu
 	name := NewJobName()
 	clients := make([]Client, size)
 	for rank := range clients {
-		clients[rank] = &localClient{b, Job{Name: name, Rank: rank, Size: size, LocalSize: size}}
+		job := Job{Name: name, Rank: rank, Size: size}
+		job.Place(hosts)
+		clients[rank] = &localClient{b, job}
 	}
 	return clients
 }
 
 // board is what the ranks of an in-process job share.
 type board struct {
+	secret           func() gate.Secret
 	mu               sync.Mutex
 	changed          sync.Cond
 	pending, visible map[string]string
@@ -52,6 +63,8 @@ type localClient struct {
 func (c *localClient) Job() Job { return c.job }
 
 func (c *localClient) Descriptor() int { return -1 }
+
+func (c *localClient) Secret() (gate.Secret, error) { return c.secret(), nil }
 
 func (c *localClient) Put(key, value string) error {
 	c.mu.Lock()
@@ -80,7 +93,7 @@ func (c *localClient) Fence() error {
 	return nil
 }
 
-func (c *localClient) Get(key string) (string, error) {
+func (c *localClient) GetFrom(_ int, key string) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	value, ok := c.visible[key]

@@ -9,14 +9,16 @@ const LifelineVariable = "MPIEXEC_LIFELINE_FD"
 
 // holdLifeline points the lifeline at this process's group, which is not the
 // one that mpiexec made if a wrapper such as timeout(1) or setsid(1) stands between.
-func holdLifeline(getenv func(string) string) {
+// It reports whether there is a lifeline.
+func holdLifeline(getenv func(string) string) bool {
 	fd, err := environmentNumber(getenv, LifelineVariable)
 	if err != nil {
-		return
+		return false
 	}
 	if signal, err := unix.FcntlInt(uintptr(fd), unix.F_GETSIG, 0); err != nil || signal != int(unix.SIGKILL) {
-		return // the variable came from an outer job, and the number is now something else
+		return false // the variable came from an outer job, and the number is now something else
 	}
 	unix.CloseOnExec(fd)
 	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETOWN, -unix.Getpgrp()) // on failure it keeps its old aim
+	return true
 }

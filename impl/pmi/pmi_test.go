@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"gompi/impl/emulator"
 )
 
 // conform is what every client must do, run by each rank of a job on one host.
@@ -29,12 +31,12 @@ func conform(c Client, size int) error {
 			return err
 		}
 		for rank := range size {
-			if got, err := c.Get(key(rank, round)); err != nil || got != strings.Repeat(text, rank+1) {
+			if got, err := c.GetFrom(rank, key(rank, round)); err != nil || got != strings.Repeat(text, rank+1) {
 				return errors.Join(fmt.Errorf("round %d from rank %d: got %.40q", round, rank, got), err)
 			}
 		}
 	}
-	if _, err := c.Get("absent"); err == nil {
+	if _, err := c.GetFrom(0, "absent"); err == nil {
 		return errors.New("got a key that nobody put")
 	}
 	if fd := c.Descriptor(); fd >= 0 {
@@ -50,6 +52,10 @@ func TestMain(m *testing.M) {
 	role := os.Getenv("PMI_TEST_ROLE")
 	if role == "" {
 		m.Run()
+		return
+	}
+	if role == "identity" {
+		fmt.Print(HostIdentity())
 		return
 	}
 	c, err := Connect(os.Getenv)
@@ -71,7 +77,7 @@ func TestUnderHydra(t *testing.T) {
 	run := func(role string, flags ...string) (string, int) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		cmd := exec.CommandContext(ctx, hydra, slices.Concat(flags, []string{"-n", "3", "-genv", "PMI_TEST_ROLE", role, os.Args[0]})...)
+		cmd := exec.CommandContext(ctx, hydra, slices.Concat(flags, []string{"-n", "3", "-genv", "PMI_TEST_ROLE", role}, emulator.Line(os.Args[0]))...)
 		output, _ := cmd.CombinedOutput()
 		return string(output), cmd.ProcessState.ExitCode()
 	}
@@ -82,6 +88,19 @@ func TestUnderHydra(t *testing.T) {
 	}
 	if output, code := run("abort"); code != 9 {
 		t.Errorf("abort: code %d: %s", code, output)
+	}
+}
+
+func TestANetworkNamespaceIsAHost(t *testing.T) {
+	for flag, same := range map[string]bool{"--mount": true, "--net": false} {
+		args := append([]string{"--map-root-user", flag, "env", "PMI_TEST_ROLE=identity"}, emulator.Line(os.Args[0])...)
+		identity, err := exec.CommandContext(t.Context(), "unshare", args...).Output()
+		if err != nil {
+			t.Skipf("needs leave to make namespaces: %v", err)
+		}
+		if (string(identity) == HostIdentity()) != same {
+			t.Errorf("unshare %s: %s inside, %s outside", flag, identity, HostIdentity())
+		}
 	}
 }
 
@@ -126,6 +145,16 @@ func TestBadEnvironment(t *testing.T) {
 			t.Errorf("%v: got %v, want %s", env, err, want)
 		}
 	}
+}
+
+func ranksBeside(mapping string, rank, size int) (int, error) {
+	hosts, err := parseMapping(mapping, size)
+	if err != nil {
+		return 0, err
+	}
+	job := Job{Rank: rank, Size: size}
+	job.Place(hosts)
+	return job.LocalSize, nil
 }
 
 func TestRanksBeside(t *testing.T) {

@@ -17,13 +17,27 @@ import (
 // and an os.File would start the runtime's poller.
 type socket int
 
-func adoptSocket(fd int) (socket, error) {
-	if kind, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); err != nil || kind != unix.SOCK_STREAM {
+// adoptSocket takes the socket that PMI_FD names.
+func adoptSocket(getenv func(string) string) (socket, error) {
+	fd, err := environmentNumber(getenv, "PMI_FD")
+	if err != nil {
+		return -1, err
+	}
+	if !isSocket(getenv) {
 		return -1, fmt.Errorf("PMI_FD is %d, but that descriptor is not a socket to a launcher: "+
-			"a wrapper around this program must leave it open, and a program that a rank starts must have PMI_FD unset", fd)
+			"a wrapper around this program must leave it open; %s", fd, aloneHint)
 	}
 	unix.CloseOnExec(fd)
 	return socket(fd), nil
+}
+
+func isSocket(getenv func(string) string) bool {
+	fd, err := environmentNumber(getenv, "PMI_FD")
+	if err != nil {
+		return false
+	}
+	kind, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE)
+	return err == nil && kind == unix.SOCK_STREAM
 }
 
 func (s socket) Read(p []byte) (n int, err error) {

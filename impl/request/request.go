@@ -72,7 +72,8 @@ const (
 	// Detached requests are freed when done; nobody will wait for them.
 	Detached Flags = 1 << iota
 	Cancelled
-	// Unconfirmed is a synchronous send whose match has not been reported.
+	// Unconfirmed is a synchronous send whose match has not been reported. With
+	// Streaming, it is a send or receive whose data is lent until it has arrived.
 	Unconfirmed
 	// Offered is a message whose data stays with the sender until it matches.
 	Offered
@@ -82,6 +83,8 @@ const (
 	Recalled
 	// Transferred is a recalled send that would be done otherwise.
 	Transferred
+	// Streaming is a send or receive whose data has been asked to come through the link.
+	Streaming
 )
 
 // Request is an operation in flight. Once a receive has matched, its Key is the message's.
@@ -94,7 +97,7 @@ type Request struct {
 	Remote   mem.Addr // the other side's data, if it is contiguous
 	RemoteID ID       // the other side's request
 	Peer     int32
-	Sequence uint32 // of the envelope, among those for Peer
+	Sequence uint32 // of the envelope, among those for or from Peer
 	Extra    uint32 // indexes what the record cannot hold, or 0
 	Watcher  uint32 // indexes the task to resume
 	Outcome  uint32 // indexes the status of a finished Task

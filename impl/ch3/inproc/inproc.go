@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"gompi/impl/ch3/channel"
 	"gompi/impl/ch3/ring"
@@ -80,7 +79,7 @@ func (e *endpoint) Open(setup channel.Setup) (string, channel.Capabilities, erro
 	defer f.mu.Unlock()
 	f.endpoints = append(f.endpoints, e)
 	f.open++
-	return strconv.Itoa(len(f.endpoints) - 1), channel.Capabilities{Yield: runtime.Gosched, Nudges: &e.nudges}, nil
+	return strconv.Itoa(len(f.endpoints) - 1), channel.Capabilities{Arrivals: &e.arrival, Yield: runtime.Gosched, Nudges: &e.nudges}, nil
 }
 
 func (e *endpoint) Connect(peer channel.Peer) (channel.Link, error) {
@@ -114,7 +113,7 @@ func (e *endpoint) delay() bool {
 	if !e.fabric.options.Delays || e.random.IntN(4) != 0 {
 		return false
 	}
-	e.Wake()
+	e.arrival.Signal()
 	e.nudges.Signal()
 	return true
 }
@@ -129,26 +128,20 @@ func (e *endpoint) Poll() (delivered bool) {
 			delivered = true
 			more = e.setup.Sink.Deliver(in.Peer, frame, length)
 			if in.Release(length) {
-				in.writer.Wake()
+				in.writer.arrival.Signal()
 			}
 		}
 	}
 	return delivered
 }
 
-func (e *endpoint) Arm() uint32 {
-	token := e.arrival.Arm()
+func (e *endpoint) Arm() {
 	for _, l := range e.links {
 		if l.full {
 			l.writer.AskForWake()
 		}
 	}
-	return token
 }
-
-func (e *endpoint) Sleep(token uint32, timeout time.Duration) { e.arrival.Sleep(token, timeout) }
-
-func (e *endpoint) Wake() { e.arrival.Signal() }
 
 func (e *endpoint) Close() error {
 	f := e.fabric
@@ -179,7 +172,7 @@ func (l *link) Reserve(length int) mem.Addr {
 
 func (l *link) Commit(length int) {
 	l.writer.Commit(length)
-	l.to.Wake()
+	l.to.arrival.Signal()
 }
 
 func (l *link) Nudge() {
@@ -187,6 +180,9 @@ func (l *link) Nudge() {
 		l.to.nudges.Signal()
 	}
 }
+
+func (l *link) Stream() channel.Stream       { return nil }
+func (l *link) Placement() channel.Placement { return nil }
 
 func (l *link) Outlet() mem.Addr { return 0 }
 

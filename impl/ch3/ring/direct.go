@@ -18,6 +18,12 @@ type Inbox struct {
 type Outlet struct {
 	Writer  Writer
 	Arrival mem.Addr // the reader's futex.Event
+	// Distant says that the reader's core shares no cache with the writer's. Taking
+	// lines back from it is then slower than sending data by way of memory.
+	Distant bool
+	Doubted bool // the last Gauge disagreed
+	// GaugeAt is the position from which the writer should call Gauge before a long frame.
+	GaugeAt uint64
 }
 
 // PollBudget is how many frames one ring may deliver before the others get a turn.

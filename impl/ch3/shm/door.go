@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"gompi/impl/posix"
 )
 
 // door hands a segment's descriptor to processes of the same user, also while
@@ -22,7 +24,7 @@ func openDoor(identity uint64, segment int) (*door, error) {
 		return nil, os.NewSyscallError("socket", err)
 	}
 	if err = errors.Join(unix.Bind(fd, doorAddress(identity)), unix.Listen(fd, unix.SOMAXCONN)); err != nil {
-		closeQuietly(fd)
+		posix.CloseQuietly(fd)
 		return nil, os.NewSyscallError("listen", err)
 	}
 	d := &door{os.NewFile(uintptr(fd), segmentName)}
@@ -50,17 +52,12 @@ func answer(listener, segment int) (again bool) {
 	if err != nil {
 		return errors.Is(err, unix.EINTR) || errors.Is(err, unix.ECONNABORTED)
 	}
-	defer closeQuietly(caller)
-	if sameUser(caller) {
+	defer posix.CloseQuietly(caller)
+	if posix.SameUser(caller) {
 		// A caller that gets nothing reports it.
 		_ = unix.Sendmsg(caller, []byte{0}, unix.UnixRights(segment), nil, unix.MSG_NOSIGNAL)
 	}
 	return true
-}
-
-func sameUser(socket int) bool {
-	peer, err := unix.GetsockoptUcred(socket, unix.SOL_SOCKET, unix.SO_PEERCRED)
-	return err == nil && int(peer.Uid) == os.Geteuid()
 }
 
 // knock fetches the descriptor of the segment with the given identity.
@@ -69,15 +66,15 @@ func knock(identity uint64) (int, error) {
 	if err != nil {
 		return 0, os.NewSyscallError("socket", err)
 	}
-	defer closeQuietly(socket)
-	if err = uninterrupted(func() error { return unix.Connect(socket, doorAddress(identity)) }); err != nil {
+	defer posix.CloseQuietly(socket)
+	if err = posix.Uninterrupted(func() error { return unix.Connect(socket, doorAddress(identity)) }); err != nil {
 		return 0, os.NewSyscallError("connect", err)
 	}
-	if !sameUser(socket) {
+	if !posix.SameUser(socket) {
 		return 0, errors.New("it belongs to another user")
 	}
 	control := make([]byte, unix.CmsgSpace(4))
-	if err = uninterrupted(func() error {
+	if err = posix.Uninterrupted(func() error {
 		_, n, _, _, err := unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
 		if err == nil {
 			control = control[:n]
@@ -92,12 +89,4 @@ func knock(identity uint64) (int, error) {
 		}
 	}
 	return 0, errors.New("it sent no descriptor; this process may be at its limit of open files (ulimit -n)")
-}
-
-func uninterrupted(call func() error) error {
-	for {
-		if err := call(); !errors.Is(err, unix.EINTR) {
-			return err
-		}
-	}
 }

@@ -46,7 +46,7 @@ func (e *endpoint) Connect(peer channel.Peer) (channel.Link, error) {
 	l := &link{from: e, to: to, outlet: mem.At[ring.Outlet](outlet), slot: mem.At[slot](base), bellBit: 1 << (n % 64)}
 	*l.outlet = ring.Outlet{Writer: ring.NewWriter(base+slotRingOffset, smallShape), Arrival: mem.Of(&to.header.arrival)}
 	l.slot.sender = e.setup.Self
-	if e.setup.Neighbours-1 > ring.MaxPolled {
+	if e.setup.Neighbours-1 > to.header.rings.count() {
 		l.moveAt = busyBytes
 	} else {
 		l.moveToLargeRing()
@@ -61,21 +61,22 @@ func (l *link) moveToLargeRing() {
 		return
 	}
 	// Rings in its peers' segments count against a process's memory too.
-	if l.moveAt = ^uint64(0); l.from.largeOutlets == ring.MaxPolled {
+	rings := l.to.header.rings
+	if l.moveAt = ^uint64(0); l.from.largeOutlets >= rings.count() {
 		return
 	}
 	n := l.to.header.larges.Add(1) - 1
-	if n >= ring.MaxPolled {
+	if int(n) >= rings.count() {
 		return
 	}
-	base, err := l.from.mapFrom(l.to.card, largeOffset(n), largeBytes, unix.MAP_POPULATE)
+	base, err := l.from.mapFrom(l.to.card, rings.offset(n), rings.stride(), unix.MAP_POPULATE)
 	if err != nil {
 		return
 	}
 	l.slot.large = n
 	l.from.largeOutlets++
 	l.Commit(0)
-	*w, l.bellBit = ring.NewWriter(base, largeShape), 0
+	*w, l.bellBit = ring.NewWriter(base, rings.shape()), 0
 }
 
 func (l *link) MaxFrame() int { return l.outlet.Writer.MaxFrame }
@@ -83,6 +84,9 @@ func (l *link) MaxFrame() int { return l.outlet.Writer.MaxFrame }
 func (l *link) Reserve(length int) mem.Addr {
 	if l.outlet.Writer.Tail >= l.moveAt {
 		l.moveToLargeRing()
+	}
+	if length >= ring.UncachedFrom && l.outlet.Writer.Tail >= l.outlet.GaugeAt && l.bellBit == 0 {
+		l.outlet.Gauge()
 	}
 	frame := l.outlet.Writer.Reserve(length)
 	if (frame == 0) != l.full {
@@ -112,6 +116,9 @@ func (l *link) Nudge() {
 		l.to.header.nudges.Signal()
 	}
 }
+
+func (l *link) Stream() channel.Stream       { return nil }
+func (l *link) Placement() channel.Placement { return nil }
 
 func (l *link) Outlet() mem.Addr {
 	if l.bellBit != 0 {

@@ -9,6 +9,7 @@ import (
 
 	"gompi/impl/ch3/channel"
 	"gompi/impl/mem"
+	"gompi/impl/posix"
 )
 
 const segmentName = "gompi-shm"
@@ -69,7 +70,7 @@ func (e *endpoint) mapFrom(c card, offset, length, flags int) (mem.Addr, error) 
 			return 0, fmt.Errorf("cannot get its shared memory, so it has ended or is on another host: %w", err)
 		}
 	}
-	defer closeQuietly(fd)
+	defer posix.CloseQuietly(fd)
 	return e.mappings.add(fd, offset, length, flags)
 }
 
@@ -87,11 +88,8 @@ func openThroughProc(c card) (fd int, found bool) {
 	}
 	var identity [8]byte
 	if _, err = unix.Pread(fd, identity[:], 0); err != nil || binary.NativeEndian.Uint64(identity[:]) != c.identity {
-		closeQuietly(fd)
+		posix.CloseQuietly(fd)
 		return 0, false
 	}
 	return fd, true
 }
-
-// closeQuietly is for descriptors with nothing to flush.
-func closeQuietly(fd int) { _ = unix.Close(fd) }

@@ -17,18 +17,14 @@ import (
 // sparse: only what has been used takes memory.
 const (
 	headerBytes = 4 << 10
-	largeBytes  = 276 << 10
 	slotBytes   = 16 << 10
 	maxSenders  = 4096
 
-	slotsOffset  = headerBytes + ring.MaxPolled*largeBytes
+	slotsOffset  = headerBytes + largeRoom
 	segmentBytes = slotsOffset + maxSenders*slotBytes
 )
 
-var (
-	largeShape = ring.Shape{Bytes: 256 << 10, MaxFrame: 16<<10 + 56}
-	smallShape = ring.Shape{Bytes: 8 << 10, MaxFrame: 3<<10 + 56}
-)
+var smallShape = ring.Shape{Bytes: 8 << 10, MaxFrame: 3<<10 + 56}
 
 // Words that different cores write are kept two lines apart, since processors
 // fetch lines in pairs.
@@ -36,6 +32,7 @@ type apart [2*ring.LineBytes - 8]byte
 
 type header struct {
 	identity uint64 // random, and repeated on the card
+	rings    largeRings
 	_        apart
 	arrival  futex.Event
 	_        apart
@@ -58,8 +55,7 @@ type slot struct {
 
 const slotRingOffset = mem.Addr(unsafe.Sizeof(slot{}))
 
-func largeOffset(n uint32) int { return headerBytes + int(n)*largeBytes }
-func slotOffset(n uint32) int  { return slotsOffset + int(n)*slotBytes }
+func slotOffset(n uint32) int { return slotsOffset + int(n)*slotBytes }
 
 // mappings owns the parts of segments that a process has mapped.
 type mappings [][]byte

@@ -10,21 +10,22 @@ package shm
 import (
 	"fmt"
 	"math/bits"
-	"math/rand/v2"
 	"os"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"gompi/impl/ch3/channel"
 	"gompi/impl/ch3/ring"
+	"gompi/impl/cores"
+	"gompi/impl/gate"
 	"gompi/impl/mem"
 	"gompi/impl/param"
 )
 
 type endpoint struct {
 	singleCopy   bool
+	ringSize     int
 	setup        channel.Setup
 	fd           int
 	door         *door
@@ -41,7 +42,7 @@ type endpoint struct {
 
 // New returns a channel that is not yet open.
 func New(settings *param.Settings) channel.Channel {
-	return &endpoint{singleCopy: settings.SingleCopy, fd: -1, neighbours: map[channel.Peer]*neighbour{}}
+	return &endpoint{singleCopy: settings.SingleCopy, ringSize: int(settings.RingSize), fd: -1, neighbours: map[channel.Peer]*neighbour{}}
 }
 
 func (e *endpoint) Open(setup channel.Setup) (string, channel.Capabilities, error) {
@@ -55,7 +56,7 @@ func (e *endpoint) Open(setup channel.Setup) (string, channel.Capabilities, erro
 		_ = unix.Prctl(unix.PR_SET_PTRACER, unix.PR_SET_PTRACER_ANY, 0, 0, 0)
 	}
 	own := card{identity: e.header.identity, pid: os.Getpid(), fd: e.fd, header: e.segment}
-	return own.String(), channel.Capabilities{Inbox: mem.Of(e.inbox), Nudges: &e.header.nudges}, nil
+	return own.String(), channel.Capabilities{Arrivals: &e.header.arrival, Inbox: mem.Of(e.inbox), Nudges: &e.header.nudges}, nil
 }
 
 func (e *endpoint) create() (err error) {
@@ -72,7 +73,8 @@ func (e *endpoint) create() (err error) {
 	// A core dump would otherwise fill in every unused slot.
 	_ = unix.Madvise(e.mappings[0], unix.MADV_DONTDUMP)
 	e.header = mem.At[header](e.segment)
-	e.header.identity = rand.Uint64()
+	e.header.identity = gate.Unique()
+	e.header.rings = chooseRings(e.ringSize, e.setup.Neighbours-1, cores.AMD())
 	inbox, err := e.outlets.Get(int(unsafe.Sizeof(ring.Inbox{})))
 	if err != nil {
 		return err
@@ -139,7 +141,8 @@ func (e *endpoint) drainSlot(n uint32) (delivered bool) {
 		delivered = true
 		r.Peer = s.sender
 		if length == 0 {
-			e.inbox.Readers[e.inbox.Count] = ring.NewReader(e.segment.Plus(largeOffset(s.large)), largeShape, r.Peer)
+			rings := e.header.rings
+			e.inbox.Readers[e.inbox.Count] = ring.NewReader(e.segment.Plus(rings.offset(s.large)), rings.shape(), r.Peer)
 			e.inbox.Count++
 		} else {
 			more = e.setup.Sink.Deliver(r.Peer, frame, length)
@@ -148,17 +151,11 @@ func (e *endpoint) drainSlot(n uint32) (delivered bool) {
 	}
 }
 
-func (e *endpoint) Arm() uint32 {
-	token := e.header.arrival.Arm()
+func (e *endpoint) Arm() {
 	for _, l := range e.full {
 		l.outlet.Writer.AskForWake()
 	}
-	return token
 }
-
-func (e *endpoint) Sleep(token uint32, timeout time.Duration) { e.header.arrival.Sleep(token, timeout) }
-
-func (e *endpoint) Wake() { e.header.arrival.Signal() }
 
 func (e *endpoint) Close() error {
 	if e.door != nil {

@@ -10,10 +10,13 @@ import (
 	"gompi/impl/param"
 )
 
+// Each rank has rings of another size than the one before.
 func TestConformance(t *testing.T) {
 	channeltest.Run(t, func(n int) (channels []channel.Channel) {
-		for range n {
-			channels = append(channels, New(param.Defaults()))
+		for i := range n {
+			settings := param.Defaults()
+			settings.RingSize = mostRing >> (i % 4)
+			channels = append(channels, New(settings))
 		}
 		return channels
 	})
@@ -42,9 +45,36 @@ func TestConformanceThroughTheSocket(t *testing.T) {
 }
 
 func TestPartsFitTheirPlaces(t *testing.T) {
-	if unsafe.Sizeof(header{}) > headerBytes || largeShape.Footprint() > largeBytes ||
+	if unsafe.Sizeof(header{}) > headerBytes ||
 		int(slotRingOffset)+smallShape.Footprint() > slotBytes || slotRingOffset%64 != 0 {
 		t.Error("the segment's parts overlap or are misaligned")
+	}
+}
+
+func TestLargeRingsFitTheirRoom(t *testing.T) {
+	for _, c := range []struct {
+		asked, senders int
+		amd            bool
+		bytes, count   int
+	}{
+		{0, 1, false, 256 << 10, 16},
+		{0, -1, true, 2 << 20, 2},
+		{0, 1, true, 2 << 20, 2},
+		{0, 2, true, 1 << 20, 4},
+		{0, 3, true, 512 << 10, 8},
+		{0, 4, true, 512 << 10, 8},
+		{0, 5, true, 256 << 10, 16},
+		{0, 1000, true, 256 << 10, 16},
+		{1, 1, true, 256 << 10, 16},
+		{1<<20 - 1, 1000, false, 512 << 10, 8},
+	} {
+		r := chooseRings(c.asked, c.senders, c.amd)
+		if r.shape().Bytes != c.bytes || r.count() != c.count {
+			t.Errorf("%+v gives %d rings of %d bytes", c, r.count(), r.shape().Bytes)
+		}
+		if r.shape().Footprint() > r.stride() || r.offset(uint32(r.count())) > slotsOffset {
+			t.Errorf("rings of %d bytes overlap what follows them", r)
+		}
 	}
 }
 

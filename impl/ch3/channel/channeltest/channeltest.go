@@ -1,306 +1,194 @@
-// Package channeltest is the conformance suite that every channel passes.
+// Package channeltest is the conformance suite that every channel passes. It
+// serves both go test and `gompi channel-test`.
 package channeltest
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
-	"math/rand/v2"
 	"runtime"
 	"sync"
-	"testing"
+	"sync/atomic"
 	"time"
 
 	"gompi/impl/ch3/channel"
-	"gompi/impl/mem"
 )
 
 // Maker returns n channels, not yet open, that can reach each other.
 type Maker func(n int) []channel.Channel
 
-// hang is how long anything may take before it counts as stuck.
-const hang = time.Minute
+// Check is one rule of the contract of package channel.
+type Check struct {
+	Name string // one word
+	Rule string
+	run  func(*trial)
+}
 
-// Run holds a channel to the contract of package channel.
-func Run(t *testing.T, newChannels Maker) {
-	for name, test := range map[string]func(*testing.T, Maker){
-		"every length arrives":        everyLength,
-		"order holds among many":      orderAmongMany,
-		"a full link says so":         fullLink,
-		"an uncommitted frame hides":  uncommittedFrame,
-		"a sink can stop a poll":      stoppedPoll,
-		"frames outlive their sender": framesOutliveSender,
-		"sleepers wake":               sleepersWake,
-		"nudges reach a busy peer":    nudges,
-		"bulk copies and tickets":     bulkCopies,
-	} {
-		t.Run(name, func(t *testing.T) { test(t, newChannels) })
+// Checks returns the suite.
+func Checks() []Check {
+	return []Check{
+		{"lengths", "a frame of any length arrives whole", everyLength},
+		{"order", "order holds among many ranks", orderAmongMany},
+		{"dial", "both sides may dial at once", bothDial},
+		{"full", "a full link says so, and recovers", fullLink},
+		{"uncommitted", "a frame without its commit stays hidden", uncommittedFrame},
+		{"stop", "a receiver that stops a poll loses nothing", stoppedPoll},
+		{"outlive", "committed frames outlive their sender", framesOutliveSender},
+		{"close", "ranks with full links can close at once", closeTogether},
+		{"gone", "sending to a rank that has closed does no harm", sendToClosed},
+		{"secret", "a rank with another secret is kept out", wrongSecret},
+		{"wake", "a sleeper wakes for a call, a frame and room", sleepersWake},
+		{"idle", "the descriptor of an idle channel is quiet", idleDescriptor},
+		{"nudge", "nudges reach a busy peer", nudges},
+		{"bulk", "bulk copies and tickets work", bulkCopies},
+		{"hold", "held frames leave in order", heldFrames},
+		{"runs", "runs of bytes arrive between their frames", runs},
+		{"place", "data that is put is in place before the next frame", placement},
 	}
 }
 
-// end is an open channel and the sink that checks what it delivers. The content
-// of each frame follows from its sender and its place in the sequence.
-type end struct {
-	channel.Channel
-	t        *testing.T
-	id       channel.Peer
-	links    map[channel.Peer]channel.Link
-	sent     map[channel.Peer]int
-	received map[channel.Peer][]int // the lengths
-	offers   channel.Capabilities
-	stop     bool
-	closed   bool
+// Skip is the result of a check that does not apply to a channel. It says why.
+type Skip string
+
+func (s Skip) Error() string { return string(s) }
+
+// T is what Run needs of *testing.T.
+type T[Self any] interface {
+	Run(name string, test func(Self)) bool
+	Error(args ...any)
+	Skip(args ...any)
 }
 
-func open(t *testing.T, newChannels Maker, n int) []*end {
-	ends, cards := make([]*end, n), make([]string, n)
-	for i, c := range newChannels(n) {
-		e := &end{
-			Channel: c, t: t, id: channel.Peer(i),
-			links: map[channel.Peer]channel.Link{}, sent: map[channel.Peer]int{}, received: map[channel.Peer][]int{},
-		}
-		card, offers, err := c.Open(channel.Setup{
-			Self: e.id, Neighbours: n, Sink: e,
-			Card: func(p channel.Peer) (string, error) { return cards[p], nil },
+// Run makes each check a subtest.
+func Run[Test T[Test]](t Test, newChannels Maker) {
+	for _, c := range Checks() {
+		t.Run(c.Name, func(t Test) {
+			if err := c.Run(newChannels, time.Minute); errors.As(err, new(Skip)) {
+				t.Skip(err)
+			} else if err != nil {
+				t.Error(c.Rule+":", err)
+			}
 		})
-		if err != nil {
-			t.Fatal(err)
+	}
+}
+
+// Run returns nil, a Skip or the first fault. Whatever makes no progress for
+// as long as patience counts as stuck. A call that hangs is left running.
+func (c Check) Run(newChannels Maker, patience time.Duration) error {
+	t := &trial{newChannels: newChannels, patience: patience}
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		t.guard(func() { c.run(t) })
+		t.others.Wait()
+		t.closeAll()
+	}()
+	for seen := uint64(0); ; {
+		select {
+		case <-finished:
+			return t.result()
+		case <-time.After(2 * patience):
 		}
-		ends[i], cards[i], e.offers = e, card, offers
-		t.Cleanup(e.close)
-	}
-	return ends
-}
-
-func (e *end) close() {
-	if !e.closed {
-		e.closed = true
-		if err := e.Close(); err != nil {
-			e.t.Error(err)
+		now := t.heartbeat.Load()
+		if now == seen {
+			t.report(fmt.Errorf("hang: a call into the channel has not returned for %v", 2*patience))
+			return t.result()
 		}
+		seen = now
 	}
 }
 
-func fill(frame []byte, from channel.Peer, sequence int) []byte {
-	for i := range frame {
-		frame[i] = byte(int(from)*101 + sequence*31 + sequence>>8 + i*7 + i>>8)
-	}
-	return frame
+// trial is one run of a check.
+type trial struct {
+	newChannels Maker
+	patience    time.Duration
+	ends        []*end
+	others      sync.WaitGroup
+
+	fault     atomic.Pointer[error]
+	progress  atomic.Uint64 // frames sent and received
+	heartbeat atomic.Uint64 // turns of any wait
 }
 
-func (e *end) Deliver(from channel.Peer, frame mem.Addr, length int) bool {
-	sequence := len(e.received[from])
-	if frame%8 != 0 || !bytes.Equal(frame.Bytes(length), fill(make([]byte, length), from, sequence)) {
-		e.t.Errorf("frame %d from %d to %d is misaligned, damaged or out of order", sequence, from, e.id)
+func (t *trial) report(err error) { t.fault.CompareAndSwap(nil, &err) }
+
+func (t *trial) result() error {
+	if err := t.fault.Load(); err != nil {
+		return *err
 	}
-	e.received[from] = append(e.received[from], length)
-	return !e.stop
+	return nil
 }
 
-func (e *end) Failed(peer channel.Peer, cause error) { e.t.Errorf("peer %d failed: %v", peer, cause) }
+// errorf lets the caller go on, as one inside the channel must. The next wait ends the trial.
+func (t *trial) errorf(format string, args ...any) { t.report(fmt.Errorf(format, args...)) }
 
-func (e *end) link(to *end) channel.Link {
-	if e.links[to.id] == nil {
-		link, err := e.Connect(to.id)
-		if err != nil {
-			panic(fmt.Sprintf("connecting %d to %d: %v", e.id, to.id, err))
+// ended unwinds a goroutine whose trial has its result.
+type ended struct{}
+
+func (t *trial) fatalf(format string, args ...any) {
+	t.errorf(format, args...)
+	panic(ended{})
+}
+
+func (t *trial) skip(why Skip) {
+	t.report(why)
+	panic(ended{})
+}
+
+func (t *trial) guard(work func()) {
+	defer func() {
+		if cause := recover(); cause != nil && cause != (ended{}) {
+			t.errorf("crash: %v", cause)
 		}
-		e.links[to.id] = link
-	}
-	return e.links[to.id]
+	}()
+	work()
 }
 
-func (e *end) trySend(to *end, length int) bool {
-	link := e.link(to)
-	frame := link.Reserve(length)
-	if frame == 0 {
-		return false
-	}
-	fill(frame.Bytes(length), e.id, e.sent[to.id])
-	link.Commit(length)
-	e.sent[to.id]++
-	return true
+// aside starts work that runs beside the caller, and returns a test for its end.
+func (t *trial) aside(work func()) (finished func() bool) {
+	var done atomic.Bool
+	t.others.Go(func() {
+		defer done.Store(true)
+		t.guard(work)
+	})
+	return done.Load
 }
 
-func until(t *testing.T, what string, done func() bool) {
-	for start := time.Now(); !done(); runtime.Gosched() {
-		if time.Since(start) > hang {
-			t.Fatalf("stuck waiting for %s", what)
+func (t *trial) until(what string, done func() bool) {
+	for since, seen := time.Now(), t.progress.Load(); ; runtime.Gosched() {
+		finished := done()
+		if t.heartbeat.Add(1); t.fault.Load() != nil {
+			panic(ended{})
 		}
-	}
-}
-
-func (e *end) send(to *end, length int) {
-	until(e.t, "room", func() bool { return e.trySend(to, length) })
-}
-
-func (e *end) expect(from *end, frames int) {
-	until(e.t, "frames", func() bool { e.Poll(); return len(e.received[from.id]) >= frames })
-}
-
-// fillLink sends until the link stays full.
-func (e *end) fillLink(to *end) {
-	const endless, refusalsInARow = 1 << 20, 100
-	for refusals := 0; refusals < refusalsInARow; refusals++ {
-		if e.trySend(to, channel.MinFrame) {
-			refusals = 0
+		if finished {
+			return
 		}
-		if e.sent[to.id] > endless {
-			e.t.Fatal("the link queues without bound")
-		}
-	}
-}
-
-func everyLength(t *testing.T, newChannels Maker) {
-	ends := open(t, newChannels, 2)
-	a, b := ends[0], ends[1]
-	if longest := a.link(b).MaxFrame(); longest < channel.MinFrame {
-		t.Fatalf("MaxFrame is only %d", longest)
-	}
-	for length := 1; length <= a.link(b).MaxFrame(); length++ {
-		if length > 300 && length%61 != 0 && length < a.link(b).MaxFrame() {
-			continue
-		}
-		a.send(b, length)
-		b.expect(a, a.sent[b.id])
-		if got := b.received[a.id]; len(got) != a.sent[b.id] || got[len(got)-1] != length {
-			t.Fatalf("sent %d bytes, got %d", length, got[len(got)-1])
+		if now := t.progress.Load(); now != seen {
+			since, seen = time.Now(), now
+		} else if time.Since(since) > t.patience {
+			t.fatalf("stuck for %v waiting for %s", t.patience, what)
 		}
 	}
 }
 
-func orderAmongMany(t *testing.T, newChannels Maker) {
-	const ranks, frames = 20, 120
-	ends := open(t, newChannels, ranks)
+// during repeats work for a while, which gives something that must not happen the time to.
+func (t *trial) during(while time.Duration, work func()) {
+	start := time.Now()
+	t.until("time to pass", func() bool {
+		work()
+		t.progress.Add(1)
+		return time.Since(start) > while
+	})
+}
+
+// closeAll closes the ends side by side, since each may wait for another.
+func (t *trial) closeAll() {
 	var all sync.WaitGroup
-	for _, e := range ends {
-		all.Go(func() {
-			random := rand.New(rand.NewPCG(1, uint64(e.id)))
-			until(t, "the exchange", func() bool {
-				finished := true
-				for _, other := range ends {
-					if other != e && e.sent[other.id] < frames {
-						e.trySend(other, 1+random.IntN(min(600, e.link(other).MaxFrame())))
-					}
-					finished = finished && (other == e || e.sent[other.id] == frames && len(e.received[other.id]) == frames)
-				}
-				e.Poll()
-				return finished
-			})
-		})
+	for _, e := range t.ends {
+		e.leaving.Store(true)
+	}
+	for _, e := range t.ends {
+		all.Go(func() { t.guard(e.close) })
 	}
 	all.Wait()
-}
-
-func fullLink(t *testing.T, newChannels Maker) {
-	ends := open(t, newChannels, 2)
-	a, b := ends[0], ends[1]
-	for range 3 {
-		before := a.sent[b.id]
-		if a.fillLink(b); a.sent[b.id] == before {
-			t.Fatal("the link stays full after it was drained")
-		}
-		b.expect(a, a.sent[b.id])
-	}
-}
-
-func uncommittedFrame(t *testing.T, newChannels Maker) {
-	ends := open(t, newChannels, 3)
-	killed, other, receiver := ends[0], ends[1], ends[2]
-	var frame mem.Addr
-	until(t, "room", func() bool { frame = killed.link(receiver).Reserve(channel.MinFrame); return frame != 0 })
-	fill(frame.Bytes(channel.MinFrame), killed.id, 0)
-	for i := 1; i <= 2000; i++ {
-		other.send(receiver, channel.MinFrame)
-		receiver.expect(other, i)
-	}
-	if len(receiver.received[killed.id]) != 0 {
-		t.Error("a frame arrived without its Commit")
-	}
-}
-
-func stoppedPoll(t *testing.T, newChannels Maker) {
-	const frames = 10
-	for _, ranks := range []int{2, 20} {
-		ends := open(t, newChannels, ranks)
-		a, b := ends[0], ends[1]
-		b.stop = true
-		for range frames {
-			a.send(b, 8)
-		}
-		until(t, "the frames", func() bool {
-			before := len(b.received[a.id])
-			moved := b.Poll()
-			if got := len(b.received[a.id]) - before; got > 1 || got == 1 && !moved {
-				t.Fatalf("Poll delivered %d frames and returned %v", got, moved)
-			}
-			return len(b.received[a.id]) == frames
-		})
-	}
-}
-
-func framesOutliveSender(t *testing.T, newChannels Maker) {
-	ends := open(t, newChannels, 2)
-	ends[0].send(ends[1], 8)
-	ends[0].close()
-	ends[1].expect(ends[0], 1)
-}
-
-func sleepersWake(t *testing.T, newChannels Maker) {
-	ends := open(t, newChannels, 2)
-	a, b := ends[0], ends[1]
-	wakes := func(sleeper *end, what string, event func()) {
-		token, awake := sleeper.Arm(), make(chan struct{})
-		go func() {
-			sleeper.Sleep(token, time.Hour)
-			close(awake)
-		}()
-		event()
-		select {
-		case <-awake:
-		case <-time.After(hang):
-			t.Fatalf("%s did not end the sleep", what)
-		}
-	}
-	wakes(b, "a frame", func() { a.send(b, 8) })
-	wakes(b, "Wake", b.Wake)
-	a.fillLink(b)
-	wakes(a, "room in a full link", func() { b.expect(a, a.sent[b.id]) })
-}
-
-func nudges(t *testing.T, newChannels Maker) {
-	ends := open(t, newChannels, 2)
-	a, b := ends[0], ends[1]
-	if b.offers.Nudges == nil {
-		t.Skip("the channel offers no nudges")
-	}
-	token := b.offers.Nudges.Arm()
-	if a.send(b, 8); b.offers.Nudges.Arm() != token {
-		t.Error("a frame alone woke the progress thread")
-	}
-	a.link(b).Nudge()
-	until(t, "the nudge", func() bool { return b.offers.Nudges.Arm() != token })
-}
-
-func bulkCopies(t *testing.T, newChannels Maker) {
-	ends := open(t, newChannels, 2)
-	ab, ba := ends[0].link(ends[1]).Bulk(), ends[1].link(ends[0]).Bulk()
-	if ab == nil || ba == nil {
-		t.Skip("the channel offers no bulk copies")
-	}
-	const size = 1<<20 + 3
-	original, read, written := fill(make([]byte, size), 1, 1), make([]byte, size), make([]byte, size)
-	if err := ab.Read(mem.AddrOf(read), mem.AddrOf(original), size); err != nil || !bytes.Equal(read, original) {
-		t.Errorf("Read gave other bytes: %v", err)
-	}
-	if err := ab.Write(mem.AddrOf(original), mem.AddrOf(written), size); err != nil || !bytes.Equal(written, original) {
-		t.Errorf("Write gave other bytes: %v", err)
-	}
-	withdrawn := ab.Issue()
-	if !ab.Withdraw(withdrawn) || ba.Accept(withdrawn) {
-		t.Error("a withdrawn ticket must not be accepted")
-	}
-	accepted := ab.Issue()
-	if ba.Accept(withdrawn) || !ba.Accept(accepted) || ab.Withdraw(accepted) {
-		t.Error("only the latest ticket may be accepted, and then not withdrawn")
-	}
+	t.ends = nil
 }

@@ -1,0 +1,1 @@
+../../../include/gompi_channel.h

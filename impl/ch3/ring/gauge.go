@@ -1,0 +1,53 @@
+package ring
+
+import (
+	"sync/atomic"
+	"time"
+
+	"gompi/impl/mem"
+)
+
+// UncachedFrom is the least data that is worth writing past the cache for a distant reader.
+const UncachedFrom = 4 << 10
+
+const (
+	gaugeBytes = 4 << 10
+	// A virtual machine's cores move, so the distance is measured anew after this much data.
+	gaugeEvery = 4 << 20
+)
+
+// Gauge finds out whether the reader is Distant, by timing both ways to write to
+// free room. It leaves the line at the tail alone, since the reader polls that.
+func (o *Outlet) Gauge() {
+	w := &o.Writer
+	const samples = 2 // the better one counts, in case of an interrupt
+	const room = LineBytes + 2*samples*gaugeBytes
+	o.GaugeAt = w.Tail + room
+	if w.Tail <= w.Mask || w.Tail&w.Mask+room > w.Mask || w.Reserve(room) == 0 {
+		return // the reader has never held those lines, or they are not free
+	}
+	var fence atomic.Uint32
+	var zeros [gaugeBytes]byte
+	next := w.Frames + mem.Addr(w.Tail&w.Mask) + LineBytes
+	timed := func(uncached bool) time.Duration {
+		start := time.Now()
+		if uncached { // a call through a variable would move zeros to the heap
+			mem.CopyUncached(next.Bytes(gaugeBytes), zeros[:])
+		} else {
+			mem.Copy(next.Bytes(gaugeBytes), zeros[:])
+		}
+		fence.Add(1) // waits for the stores
+		next += gaugeBytes
+		return time.Since(start)
+	}
+	cached, uncached := time.Hour, time.Hour
+	for range samples {
+		cached, uncached = min(cached, timed(false)), min(uncached, timed(true))
+	}
+	// One measurement does not change the verdict, but calls for a second.
+	if distant := 4*cached > 5*uncached; distant == o.Distant || o.Doubted {
+		o.Distant, o.Doubted, o.GaugeAt = distant, false, w.Tail+gaugeEvery
+	} else {
+		o.Doubted = true
+	}
+}
