@@ -83,7 +83,9 @@ func supportedInC() []string {
 func supportedInFortran() []string {
 	var symbols []string
 	for _, f := range spec.Functions() {
-		if f.Supported && f.HasFortran {
+		if f.Name == "MPI_Sizeof" { // only the modules have it
+			symbols = append(symbols, "mpi_sizeof_fts_")
+		} else if f.Supported && f.HasFortran {
 			symbols = append(symbols, strings.ToLower(f.Name)+"_")
 		}
 	}

@@ -1,211 +1,111 @@
 package tests
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"gompi/tests/rig"
+	"gompi/tests/suite"
 )
 
-// language is a folder of test programs.
-type language struct {
-	folder   string
-	patterns []string
-	compile  func(t testing.TB, source string, flags ...string) string
-	required func() []string // the symbols that its programs must call between them
+// channel is a way for ranks to talk other than the default, shared memory.
+type channel struct {
+	name   string
+	env    []string // what it needs besides GOMPI_CHANNEL
+	notice string   // marks the line that its injected faults may put on stderr
+}
+
+// channels are those over which tests/c runs once more.
+var channels = []channel{
+	{name: "tcp"},
+	{name: "unix"},
+	{name: "ib", env: []string{"GOMPI_IB_PROVIDER=soft", "GOMPI_IB_SOFT_FAULTS=not-ready=101,scramble,refuse-registration=5"}, notice: "so it is copied"},
 }
 
 func TestC(t *testing.T) {
-	language{"c", []string{"*.c"}, rig.CompileC, supportedInC}.test(t)
+	testPrograms(t, suite.C(t), supportedInC(), channels)
 }
 
 func TestFortran(t *testing.T) {
-	language{"fortran", []string{"*.f", "*.f90"}, rig.CompileFortran, supportedInFortran}.test(t)
+	testPrograms(t, suite.Fortran(t), supportedInFortran(), nil)
 }
 
-func (l language) test(t *testing.T) {
-	programs := l.programs(t)
+// testPrograms runs the programs, which between them must call the required symbols.
+func testPrograms(t *testing.T, programs []suite.Program, required []string, channels []channel) {
 	var record coverage
 	// This runs once the parallel subtests have ended.
 	t.Cleanup(func() {
 		if record.finished < len(programs) {
 			t.Log("coverage is judged only when every program has run and passed")
-		} else if missing := record.missing(l.required()); len(missing) > 0 {
-			t.Errorf("%d supported functions are called by no program in tests/%s:\n%s",
-				len(missing), l.folder, strings.Join(missing, " "))
+		} else if missing := record.missing(required); len(missing) > 0 {
+			t.Errorf("%d supported functions are called by no program:\n%s", len(missing), strings.Join(missing, " "))
 		}
 	})
 	for _, p := range programs {
-		t.Run(filepath.Base(p.source), func(t *testing.T) {
-			if p.noPeers && rig.IsPeer(t) {
+		t.Run(p.Name(), func(t *testing.T) {
+			if p.NeedsGompi() && rig.IsPeer(t) {
 				t.Skip("this program checks what only gompi promises")
 			}
-			if !p.alone {
+			if !p.Alone() {
 				t.Parallel()
 			}
-			var called []string
-			for _, build := range append([][]string{nil}, p.builds...) {
-				binary := l.compile(t, p.source, slices.Concat(p.flags, build, []string{lazyBinding})...)
-				for _, r := range p.runs(build) {
-					called = append(called, r.do(t, binary)...)
-				}
-			}
-			if p.noCoverage {
-				called = nil
-			}
-			if !t.Failed() {
-				record.add(called)
+			binary := p.Compile(t, lazyBinding)
+			t.Run("default", func(t *testing.T) { record.add(runEveryBuild(t, p, binary)) })
+			for _, c := range channels {
+				t.Run(c.name, func(t *testing.T) { c.run(t, p, binary) })
 			}
 		})
 	}
 }
 
-type program struct {
-	source string
-	directives
-}
-
-func (l language) programs(t *testing.T) []program {
-	var programs []program
-	for _, pattern := range l.patterns {
-		sources, err := filepath.Glob(filepath.Join(l.folder, pattern))
-		if err != nil {
-			t.Fatal(err)
+// runEveryBuild returns the MPI symbols that the program has tested.
+func runEveryBuild(t *testing.T, p suite.Program, binary string) (called []string) {
+	for _, build := range p.Builds() {
+		if build != nil {
+			t.Logf("built with %q", build)
+			binary = p.Compile(t, slices.Concat(build, []string{lazyBinding})...)
 		}
-		for _, source := range sources {
-			text, err := os.ReadFile(source)
-			if err != nil {
-				t.Fatal(err)
-			}
-			d, err := parseDirectives(string(text))
-			if err != nil {
-				t.Fatalf("%s: %v", source, err)
-			}
-			companion := strings.TrimSuffix(source, filepath.Ext(source)) + ".c"
-			if _, err := os.Stat(companion); err == nil && companion != source {
-				d.flags = append(d.flags, companion)
-			}
-			programs = append(programs, program{source, d})
-		}
-	}
-	return programs
-}
-
-// run is one job of a program.
-type run struct {
-	build   []string
-	ranks   int
-	env     []string
-	failure *failure // nil if it must pass
-}
-
-func (p program) runs(build []string) []run {
-	lanes := []string{"GOMPI_FAST_LANE=1", "GOMPI_FAST_LANE=0"}
-	if p.alone {
-		lanes = lanes[:1]
-	}
-	var runs []run
-	for _, lane := range lanes {
-		for _, env := range append([][]string{nil}, p.envs...) {
-			for _, ranks := range p.ranks {
-				r := run{build: build, ranks: ranks, env: append([]string{lane}, env...)}
-				if !p.onlyFails {
-					runs = append(runs, r)
-				}
-				for _, f := range p.failures {
-					r.failure = &f
-					runs = append(runs, r)
-				}
+		for _, r := range p.Runs() {
+			result, symbols := runTraced(t, r.Job(binary))
+			r.Check(t, result)
+			if p.CountsForCoverage() {
+				called = append(called, symbols...)
 			}
 		}
-	}
-	return runs
-}
-
-// do runs the job and returns the MPI symbols that the program called. The
-// first failure ends the program's test, so that a hang costs one wait.
-func (r run) do(t *testing.T, binary string) []string {
-	t.Helper()
-	job := rig.Job{Ranks: r.ranks, Program: binary, Env: r.env}
-	if r.failure != nil {
-		job.Args = []string{r.failure.argument}
-	}
-	result, called := runTraced(t, job)
-	if err := r.judge(result); err != nil {
-		t.Fatalf("build %q, %d ranks, environment %q, arguments %q: %v\n%v", r.build, r.ranks, r.env, job.Args, err, result)
 	}
 	return called
 }
 
-var verdict = regexp.MustCompile(`(?m)^ *passed +(\d+) checks$`)
-
-func (r run) judge(result rig.Result) error {
-	if r.failure != nil {
-		return r.failure.judge(result)
-	}
-	if result.Code != 0 || result.Stderr != "" {
-		return errors.New("want exit code 0 and nothing on stderr")
-	}
-	verdicts := verdict.FindAllStringSubmatch(result.Stdout, -1)
-	if len(verdicts) != max(r.ranks, 1) {
-		return errors.New(`want the line "passed N checks" from every rank`)
-	}
-	for _, v := range verdicts {
-		if n, err := strconv.Atoi(v[1]); err == nil && n > 0 {
-			return nil
-		}
-	}
-	return errors.New("the program checked nothing")
+func (c channel) environment() []string {
+	return append([]string{"GOMPI_CHANNEL=" + c.name}, c.env...)
 }
 
-func (f failure) judge(result rig.Result) error {
-	switch {
-	case f.code != 0 && result.Code != f.code:
-		return fmt.Errorf("want exit code %d", f.code)
-	case result.Code == 0:
-		return errors.New("want the job to fail")
-	case strings.Contains(result.Stderr, "goroutine "):
-		return errors.New("a Go traceback reached the user")
+func (c channel) run(t *testing.T, p suite.Program, binary string) {
+	if rig.IsPeer(t) || p.NeedsSharedMemory() {
+		t.Skip("it needs gompi, and a program that takes any channel")
 	}
-	for line := range strings.Lines(result.Stderr) {
-		if !slices.ContainsFunc(f.texts, func(text string) bool { return !strings.Contains(line, text) }) {
-			return nil
-		}
+	for _, r := range p.Repeats(c.environment()...) {
+		result := rig.Run(t, r.Job(binary))
+		result.Stderr = strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(result.Stderr)), c.isNotice), "")
+		r.Check(t, result)
 	}
-	return fmt.Errorf("want a line on stderr with all of %q", f.texts)
 }
 
-func TestJudge(t *testing.T) {
-	const both = "passed 3 checks\npassed 0 checks\n"
-	passes := run{ranks: 2}
-	fails := run{ranks: 2, failure: &failure{texts: []string{"MPI_Send", "dest"}}}
-	aborts := run{ranks: 2, failure: &failure{code: 7, texts: []string{"MPI_Abort"}}}
-	for _, c := range []struct {
-		run    run
-		result rig.Result
-		good   bool
-	}{
-		{passes, rig.Result{Stdout: both}, true},
-		{passes, rig.Result{Stdout: both, Code: 1}, false},
-		{passes, rig.Result{Stdout: both, Stderr: "warning\n"}, false},
-		{passes, rig.Result{Stdout: "passed 3 checks\n"}, false},
-		{passes, rig.Result{Stdout: "passed 0 checks\npassed 0 checks\n"}, false},
-		{fails, rig.Result{Stderr: "first\nMPI_Send: dest\n", Code: 6}, true},
-		{fails, rig.Result{Stderr: "MPI_Send: dest\n"}, false},
-		{fails, rig.Result{Stderr: "MPI_Send: tag\ndest\n", Code: 6}, false},
-		{fails, rig.Result{Stderr: "MPI_Send: dest\ngoroutine 1 [running]:\n", Code: 2}, false},
-		{aborts, rig.Result{Stderr: "MPI_Abort\n", Code: 7}, true},
-		{aborts, rig.Result{Stderr: "MPI_Abort\n", Code: 1}, false},
-	} {
-		if err := c.run.judge(c.result); (err == nil) != c.good {
-			t.Errorf("%v\nwas judged %v, want good = %v", c.result, err, c.good)
+func (c channel) isNotice(line string) bool {
+	return c.notice != "" && strings.Contains(line, c.notice)
+}
+
+// A run over a channel would pass as well if the setting were ignored.
+func TestChannelsCarryTheTraffic(t *testing.T) {
+	if rig.IsPeer(t) {
+		t.Skip("channels are gompi's")
+	}
+	binary := rig.CompileC(t, "c/ordering.c")
+	for _, c := range channels {
+		result := rig.Run(t, rig.Job{Ranks: 2, Program: binary, Env: append(c.environment(), "GOMPI_STATS=1")})
+		if result.Code != 0 || strings.Count(result.Stderr, ": "+c.name+": sent ") != 2 || strings.Contains(result.Stderr, ": shm: ") {
+			t.Errorf("want both ranks to have used only %s: %v", c.name, result)
 		}
 	}
 }

@@ -22,7 +22,7 @@ var (
 
 	// internalName matches what MPICH's headers hold for MPICH's own use: include guards and
 	// attributes, ROMIO's configuration, and private types.
-	internalName = regexp.MustCompile(`^(P?MPIO_|MPIR_T_|MPIR_Win_|MPIR_Topo_|MPIIMPL_|MPIU_|MPICH_ATTR_|MPICH_API_)|_INCLUDED$|^MPI_FILE_DEFINED$`)
+	internalName = regexp.MustCompile(`^(P?MPIO_|MPIR_T_|MPIR_Win_|MPIR_Topo_|MPIIMPL_|MPIU_|MPICH_ATTR_|MPICH_API_)|_INCLUDED$|^MPI_FILE_DEFINED$|^MPI_H_ABI$`)
 )
 
 // cFacts returns the constants, macros, types, variables and prototypes of mpi.h.

@@ -31,6 +31,20 @@ var changed = map[string]struct{ old, current string }{
 	"type MPI_Offset":                      {"long int, 8 bytes", "long long int, 8 bytes"},
 }
 
+// own lists gompi's extensions, which no MPICH has.
+var own = facts{
+	"function MPIX_Checkpoint":               "int32()",
+	"function MPIX_Checkpoint_add_callbacks": "int32(int32(void*)*, int32(void*)*, int32(void*)*, void*)",
+	"function MPIX_Checkpoint_if_due":        "int32(int32*)",
+	"function MPIX_Checkpoint_protect":       "int32(char const*, void*, int64)",
+	"function MPIX_Checkpoint_restore":       "int32(int32*)",
+	"type MPIX_Checkpoint_function":          "int32(void*)",
+	// MPICH has these in C alone.
+	"parameter MPIX_ERR_PROC_FAILED":         "101 kind 4",
+	"parameter MPIX_ERR_PROC_FAILED_PENDING": "102 kind 4",
+	"parameter MPIX_ERR_REVOKED":             "103 kind 4",
+}
+
 func TestHeadersMatchDebianMPICH(t *testing.T) {
 	want := headerFacts(t, debianMPICH(t))
 	for key, change := range changed {
@@ -49,6 +63,7 @@ func TestHeadersMatchDebianMPICH(t *testing.T) {
 		}
 		want[key] = value
 	}
+	maps.Copy(want, own)
 	compare(t, headerFacts(t, gompi(t)), want)
 }
 
@@ -61,6 +76,7 @@ func TestHeadersMatchCurrentMPICH(t *testing.T) {
 			want[key] = value
 		}
 	}
+	maps.Copy(want, own)
 	compare(t, got, want)
 }
 

@@ -9,9 +9,9 @@ import (
 
 var (
 	// publicSymbol matches what a program, a tool or an mpif.h common block refers to.
-	publicSymbol = regexp.MustCompile(`^(P?MPIX?_|p?mpix?_|MPIR_Dup_fn$|MPIR_F(08)?_|mpipriv|mpifcmb|mpirinitf_$)`)
-	// moduleSymbol matches the routines of the mpi_f08 module, which are not in libgompi.so.
-	moduleSymbol   = regexp.MustCompile(`_f08(ts)?(_large)?_$`)
+	publicSymbol = regexp.MustCompile(`^(P?MPIX?_|p?mpix?_|MPIR_Dup_fn$|MPIR_F(08)?_|mpipriv|mpifcmb|mpirinitf_$|pmpix?r_|__gompi_choice_MOD_|__mpi_(f08|constants|sizeofs)_)`)
+	// moduleSymbol matches the routines of the mpi_f08 module, which have one spelling.
+	moduleSymbol   = regexp.MustCompile(`^(mpix?)(_.*_f08(ts)?(_large)?_)$`)
 	cFunction      = regexp.MustCompile(`^MPIX?_.*[a-z]`)
 	fortranRoutine = regexp.MustCompile(`^(mpix?_.*[^_])_$`)
 )
@@ -21,7 +21,7 @@ func TestExportsEverySymbolOfMPICH(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ours, compared := exports(t, gompi(t)), 0
 			for name, want := range exports(t, find(t)) {
-				if !publicSymbol.MatchString(name) || moduleSymbol.MatchString(name) {
+				if !publicSymbol.MatchString(name) {
 					continue
 				}
 				compared++
@@ -66,6 +66,10 @@ func TestEveryFunctionCanBeProfiled(t *testing.T) {
 		var spellings []string
 		if cFunction.MatchString(name) {
 			spellings = []string{"P" + name}
+		} else if strings.HasPrefix(name, "mpi") && strings.HasSuffix(name, "_fts_") { // a routine of the mpi module
+			spellings = []string{"p" + name}
+		} else if m := moduleSymbol.FindStringSubmatch(name); m != nil {
+			spellings = []string{"p" + m[1] + "r" + m[2]}
 		} else if m := fortranRoutine.FindStringSubmatch(name); m != nil {
 			for _, base := range []string{m[1], "p" + m[1]} {
 				spellings = append(spellings, base, base+"_", base+"__", strings.ToUpper(base))

@@ -5,8 +5,7 @@
 static int values[4], state;
 static int deleted[8], deletions; // indices into values
 
-// Communicator and datatype handles are both int, so these serve both.
-static int copy_next(int object, int key, void *extra, void *value, void *copy, int *keep) {
+static int copy_next(MPI_Comm object, int key, void *extra, void *value, void *copy, int *keep) {
     (void)object, (void)key;
     CHECK(extra == &state);
     *(int **)copy = (int *)value + 1;
@@ -14,12 +13,22 @@ static int copy_next(int object, int key, void *extra, void *value, void *copy, 
     return MPI_SUCCESS;
 }
 
-static int note_deletion(int object, int key, void *value, void *extra) {
+static int note_deletion(MPI_Comm object, int key, void *value, void *extra) {
     (void)object, (void)key;
     CHECK(extra == &state);
     CHECK_EQ(size_of(WORLD), size); // a callback may call MPI, even from MPI_Finalize
     deleted[deletions++] = (int *)value - values;
     return MPI_SUCCESS;
+}
+
+static int copy_next_of_type(MPI_Datatype type, int key, void *extra, void *value, void *copy, int *keep) {
+    CHECK(type != MPI_DATATYPE_NULL);
+    return copy_next(WORLD, key, extra, value, copy, keep);
+}
+
+static int note_deletion_of_type(MPI_Datatype type, int key, void *value, void *extra) {
+    CHECK_EQ(type == MPI_INT, value == &values[0]);
+    return note_deletion(WORLD, key, value, extra);
 }
 
 static int refuse_copy(MPI_Comm comm, int key, void *extra, void *value, void *copy, int *keep) {
@@ -73,7 +82,7 @@ static void on_datatypes(void) {
     int key;
     MPI_Datatype type, copy;
     deletions = 0;
-    MPI_Type_create_keyval(copy_next, note_deletion, &key, &state);
+    MPI_Type_create_keyval(copy_next_of_type, note_deletion_of_type, &key, &state);
     MPI_Type_contiguous(2, MPI_INT, &type);
     MPI_Type_set_attr(type, key, &values[2]);
     MPI_Type_set_attr(MPI_INT, key, &values[0]);

@@ -23,14 +23,14 @@ static void note_error(MPI_Comm *comm, int *code, ...) {
     } while (0)
 
 static void handles(void) {
-    const int rubbish[] = {0, -1, 12345, 0x7fffffff, MPI_INFO_ENV};
+    const long rubbish[] = {0, -1, 12345, 0x7fffffff, (long)MPI_INFO_ENV};
     int n;
     for (int i = 0; i < LENGTH(rubbish); i++) {
-        MPI_Request request = rubbish[i];
-        REJECTS(LC(MPI_Send)(data, 1, MPI_INT, 0, 0, rubbish[i]), MPI_ERR_COMM);
-        REJECTS(LC(MPI_Send)(data, 1, rubbish[i], 0, 0, WORLD), MPI_ERR_TYPE);
-        REJECTS(LC(MPI_Allreduce)(data, data + 1, 1, MPI_INT, rubbish[i], WORLD), MPI_ERR_OP);
-        REJECTS(MPI_Group_size(rubbish[i], &n), MPI_ERR_GROUP);
+        MPI_Request request = (MPI_Request)rubbish[i];
+        REJECTS(LC(MPI_Send)(data, 1, MPI_INT, 0, 0, (MPI_Comm)rubbish[i]), MPI_ERR_COMM);
+        REJECTS(LC(MPI_Send)(data, 1, (MPI_Datatype)rubbish[i], 0, 0, WORLD), MPI_ERR_TYPE);
+        REJECTS(LC(MPI_Allreduce)(data, data + 1, 1, MPI_INT, (MPI_Op)rubbish[i], WORLD), MPI_ERR_OP);
+        REJECTS(MPI_Group_size((MPI_Group)rubbish[i], &n), MPI_ERR_GROUP);
         REJECTS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_REQUEST);
     }
     REJECTS(MPI_Barrier(MPI_COMM_NULL), MPI_ERR_COMM);
@@ -47,31 +47,35 @@ static void handles(void) {
 }
 
 static void freed_handles(void) {
-    int handle, stale, n;
-    MPI_Comm_dup(WORLD, &handle);
-    stale = handle;
-    MPI_Comm_free(&handle);
-    REJECTS(LC(MPI_Send)(data, 1, MPI_INT, 0, 0, stale), MPI_ERR_COMM);
-    REJECTS(MPI_Comm_free(&stale), MPI_ERR_COMM);
+    int n;
+    MPI_Comm comm, stale_comm;
+    MPI_Comm_dup(WORLD, &comm);
+    stale_comm = comm;
+    MPI_Comm_free(&comm);
+    REJECTS(LC(MPI_Send)(data, 1, MPI_INT, 0, 0, stale_comm), MPI_ERR_COMM);
+    REJECTS(MPI_Comm_free(&stale_comm), MPI_ERR_COMM);
 
-    MPI_Type_contiguous(2, MPI_INT, &handle);
-    REJECTS(LC(MPI_Send)(data, 1, handle, 0, 0, WORLD), MPI_ERR_TYPE); // not committed
-    MPI_Type_commit(&handle);
-    stale = handle;
-    MPI_Type_free(&handle);
-    REJECTS(LC(MPI_Send)(data, 1, stale, 0, 0, WORLD), MPI_ERR_TYPE);
+    MPI_Datatype type, stale_type;
+    MPI_Type_contiguous(2, MPI_INT, &type);
+    REJECTS(LC(MPI_Send)(data, 1, type, 0, 0, WORLD), MPI_ERR_TYPE); // not committed
+    MPI_Type_commit(&type);
+    stale_type = type;
+    MPI_Type_free(&type);
+    REJECTS(LC(MPI_Send)(data, 1, stale_type, 0, 0, WORLD), MPI_ERR_TYPE);
 
-    MPI_Info_create(&handle);
-    REJECTS(MPI_Info_delete(handle, "absent"), MPI_ERR_INFO_NOKEY);
-    stale = handle;
-    MPI_Info_free(&handle);
-    REJECTS(MPI_Info_get_nkeys(stale, &n), MPI_ERR_INFO);
+    MPI_Info info, stale_info;
+    MPI_Info_create(&info);
+    REJECTS(MPI_Info_delete(info, "absent"), MPI_ERR_INFO_NOKEY);
+    stale_info = info;
+    MPI_Info_free(&info);
+    REJECTS(MPI_Info_get_nkeys(stale_info, &n), MPI_ERR_INFO);
 
-    MPI_Irecv(data, 1, MPI_INT, rank, 0, WORLD, &handle);
-    stale = handle;
+    MPI_Request request, stale_request;
+    MPI_Irecv(data, 1, MPI_INT, rank, 0, WORLD, &request);
+    stale_request = request;
     MPI_Send(data + 1, 1, MPI_INT, rank, 0, WORLD);
-    MPI_Wait(&handle, MPI_STATUS_IGNORE);
-    REJECTS(MPI_Wait(&stale, MPI_STATUS_IGNORE), MPI_ERR_REQUEST);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    REJECTS(MPI_Wait(&stale_request, MPI_STATUS_IGNORE), MPI_ERR_REQUEST);
 }
 
 static void numbers(void) {
@@ -103,7 +107,8 @@ static void null_pointers(void) {
     REJECTS(LC(MPI_Recv)(NULL, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE), MPI_ERR_BUFFER);
     REJECTS(LC(MPI_Allreduce)(data, NULL, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER);
     REJECTS(LC(MPI_Isend)(data, 1, MPI_INT, 0, 0, WORLD, NULL), MPI_ERR_ARG);
-    REJECTS(LC(MPI_Recv)(data, 1, MPI_INT, 0, 0, WORLD, NULL), MPI_ERR_ARG);
+    if (MPI_STATUS_IGNORE != NULL) // it is NULL in the standard ABI
+        REJECTS(LC(MPI_Recv)(data, 1, MPI_INT, 0, 0, WORLD, NULL), MPI_ERR_ARG);
     REJECTS(LC(MPI_Type_indexed)(2, NULL, NULL, MPI_INT, &(MPI_Datatype){0}), MPI_ERR_ARG);
     REJECTS(MPI_Comm_rank(WORLD, NULL), MPI_ERR_ARG);
     REJECTS(MPI_Comm_dup(WORLD, NULL), MPI_ERR_ARG);
@@ -119,7 +124,9 @@ static void misuse(void) {
     REJECTS(MPI_Cartdim_get(WORLD, &n), MPI_ERR_TOPOLOGY);
     REJECTS(MPI_Dims_create(7, 2, (int[]){2, 0}), MPI_ERR_DIMS);
     REJECTS(MPI_Comm_remote_size(WORLD, &n), MPI_ERR_COMM);
-    REJECTS(MPIX_Comm_revoke(WORLD), MPI_ERR_UNSUPPORTED_OPERATION);
+#ifndef MPI_ABI
+    REJECTS(MPIX_Threadcomm_start(WORLD), MPI_ERR_UNSUPPORTED_OPERATION);
+#endif
 }
 
 int main(void) {

@@ -53,7 +53,8 @@ static inline int class_of(int code) {
 }
 
 #define CHECK(condition) check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
-#define CHECK_EQ(got, want) check_equal(got, want, #got, __FILE__, __LINE__)
+// The casts are for the handles of the standard ABI, which are pointers.
+#define CHECK_EQ(got, want) check_equal((long long)(got), (long long)(want), #got, __FILE__, __LINE__)
 #define CHECK_TEXT(got, want) check_text(got, want, __FILE__, __LINE__)
 #define CHECK_CLASS(call, want) check_equal(class_of(call), want, "the class of " #call, __FILE__, __LINE__)
 
@@ -99,6 +100,12 @@ static inline void *allocate(size_t bytes) {
         exit(1);
     }
     return memory;
+}
+
+// A long program does one part in $SHARE of its rounds, where each costs a trip over a network.
+static inline int share_of(int rounds) {
+    const char *share = getenv("SHARE");
+    return share ? rounds / atoi(share) : rounds;
 }
 
 static inline void start(void) {

@@ -11,8 +11,6 @@ static pthread_t main_thread;
 static MPI_Datatype pair_handle;
 static int destroyed;
 
-static void destroy(void *state) { ++*(int *)state; }
-
 static void add_pairs(void *in, void *inout, MPI_Count n, MPI_Datatype type, void *state) {
     int bytes = 0;
     CHECK(pthread_equal(pthread_self(), main_thread));
@@ -23,6 +21,12 @@ static void add_pairs(void *in, void *inout, MPI_Count n, MPI_Datatype type, voi
     for (int i = 0; i < 2 * n; i++)
         ((int *)inout)[i] += ((int *)in)[i];
 }
+
+#ifdef MPI_ABI
+static void add_pairs_plainly(void *in, void *inout, int *n, MPI_Datatype *type) { add_pairs(in, inout, *n, *type, &destroyed); }
+#else
+static void destroy(void *state) { ++*(int *)state; }
+#endif
 
 // Rank 0 frees everything before the others start, and is away when their operands arrive.
 static void outlives_arguments(int persistent) {
@@ -37,7 +41,11 @@ static void outlives_arguments(int persistent) {
     MPI_Type_contiguous(2, MPI_INT, &pair);
     MPI_Type_commit(&pair);
     pair_handle = pair;
+#ifdef MPI_ABI
+    MPI_Op_create(add_pairs_plainly, 1, &op);
+#else
     MPIX_Op_create_x(add_pairs, destroy, 1, &destroyed, &op);
+#endif
     fill(in, 2 * size, rank + 1);
     if (rank > 0)
         MPI_Barrier(WORLD);
@@ -65,7 +73,9 @@ static void outlives_arguments(int persistent) {
     }
     if (persistent)
         MPI_Request_free(&request);
+#ifndef MPI_ABI
     CHECK_EQ(destroyed, 1);
+#endif
     MPI_Type_free(&other);
 }
 

@@ -70,10 +70,17 @@ static int part_size(MPI_Comm comm, int type, const char *resource) {
 static void check_split_type(void) {
     MPI_Comm part, inter;
     MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, -rank, MPI_INFO_NULL, &part);
-    CHECK_EQ(rank_in(part), size - 1 - rank);
+    int near = size_of(part), mates[MAX_RANKS], odd = 0; // the ranks of this host, falling
+    MPI_Allgather(&rank, 1, MPI_INT, mates, 1, MPI_INT, part);
+    for (int i = 0; i < near; i++) {
+        CHECK(i == 0 || mates[i] < mates[i - 1]);
+        odd += mates[i] % 2;
+    }
+    if (getenv("MPI_LOCALNRANKS")) // from mpiexec or Hydra
+        CHECK_EQ(near, atoi(getenv("MPI_LOCALNRANKS")));
     MPI_Comm_free(&part);
-    CHECK_EQ(part_size(WORLD, rank ? MPI_COMM_TYPE_SHARED : MPI_UNDEFINED, NULL), rank ? size - 1 : 0);
-    CHECK_EQ(part_size(WORLD, MPI_COMM_TYPE_HW_GUIDED, "mpi_shared_memory"), size);
+    CHECK_EQ(part_size(WORLD, rank ? MPI_COMM_TYPE_SHARED : MPI_UNDEFINED, NULL), rank ? near - (mates[near - 1] == 0) : 0);
+    CHECK_EQ(part_size(WORLD, MPI_COMM_TYPE_HW_GUIDED, "mpi_shared_memory"), near);
     CHECK_EQ(part_size(WORLD, MPI_COMM_TYPE_HW_GUIDED, "abacus"), 0);
     CHECK_EQ(part_size(WORLD, MPI_COMM_TYPE_HW_GUIDED, NULL), 0);
     CHECK_CLASS(MPI_Comm_split_type(WORLD, 99, 0, MPI_INFO_NULL, &part), MPI_ERR_ARG);
@@ -90,20 +97,20 @@ static void check_split_type(void) {
     CPU_SET(cpu, &one);
     CHECK_EQ(sched_setaffinity(0, sizeof one, &one), 0);
     MPI_Allgather(&cpu, 1, MPI_INT, cpus, 1, MPI_INT, WORLD);
-    for (int i = 0; i < size; i++)
-        sharing += cpus[i] == cpu;
+    for (int i = 0; i < near; i++)
+        sharing += cpus[mates[i]] == cpu;
     MPI_Info hardware;
     MPI_Get_hw_resource_info(&hardware);
     CHECK_TEXT(take_value(&hardware, "hwloc://PU"), "true");
     CHECK_EQ(part_size(WORLD, MPI_COMM_TYPE_RESOURCE_GUIDED, "hwloc://PU"), sharing);
     int n = part_size(WORLD, MPI_COMM_TYPE_HW_UNGUIDED, NULL);
-    CHECK(sharing == size ? n == 0 : sharing <= n && n < size);
+    CHECK(near < size ? n == near : sharing == size ? n == 0 : sharing <= n && n < size);
     sched_setaffinity(0, sizeof allowed, &allowed);
 
     if (size > 1) {
         MPI_Comm_split(WORLD, rank % 2, 0, &part);
         MPI_Intercomm_create(part, 0, WORLD, 1 - rank % 2, 0, &inter);
-        CHECK_EQ(part_size(inter, MPI_COMM_TYPE_SHARED, NULL), size_of(part));
+        CHECK_EQ(part_size(inter, MPI_COMM_TYPE_SHARED, NULL), odd == 0 || odd == near ? 0 : rank % 2 ? odd : near - odd);
         CHECK_EQ(part_size(inter, rank % 2 ? MPI_UNDEFINED : MPI_COMM_TYPE_SHARED, NULL), 0);
     }
 }

@@ -4,6 +4,9 @@
 // peers: no
 #include "check.h"
 
+#ifdef MPI_ABI
+#define ROUND_TRIP(kind, handle) CHECK(MPI_##kind##_fromint(MPI_##kind##_toint(handle)) == handle)
+#else
 // A handle is its own integer in this ABI. The parentheses reach the
 // functions, where mpi.h has macros of the same names.
 #define ROUND_TRIP(kind, handle)                                              \
@@ -12,6 +15,7 @@
         CHECK((MPI_##kind##_f2c)((MPI_##kind##_c2f)(handle)) == handle);      \
         CHECK((MPI_##kind##_fromint)((MPI_##kind##_toint)(handle)) == handle); \
     } while (0)
+#endif
 
 static void handles(void) {
     MPI_Comm comm;
@@ -31,15 +35,18 @@ static void handles(void) {
 }
 
 static void statuses(void) {
-    MPI_Status status = {.MPI_SOURCE = 3, .MPI_TAG = 4, .MPI_ERROR = 5}, back[2] = {0};
-    MPI_Fint integers[2][MPI_F_STATUS_SIZE] = {0};
-    MPI_F08_status records[2] = {0};
-    int cancelled = 0;
+    MPI_Status status = {.MPI_SOURCE = 3, .MPI_TAG = 4, .MPI_ERROR = 5};
     LC(MPI_Status_set_elements)(&status, MPI_INT, 6);
     MPI_Status_set_cancelled(&status, 1);
     CHECK_EQ(count_in(&status, MPI_SHORT), 12);
     MPI_Status_set_elements_x(&status, MPI_BYTE, 1LL << 33);
+    CHECK_EQ(count_in(&status, MPI_DOUBLE), 1 << 30);
 
+#ifndef MPI_ABI
+    MPI_Status back[2] = {0};
+    MPI_Fint integers[2][MPI_F_STATUS_SIZE] = {0};
+    MPI_F08_status records[2] = {0};
+    int cancelled = 0;
     MPI_Status_c2f(&status, integers[0]);
     CHECK(integers[0][MPI_F_SOURCE] == 3 && integers[0][MPI_F_TAG] == 4 && integers[0][MPI_F_ERROR] == 5);
     MPI_Status_f2f08(integers[0], &records[0]);
@@ -51,6 +58,7 @@ static void statuses(void) {
     MPI_Test_cancelled(&back[1], &cancelled);
     CHECK(cancelled && back[1].MPI_SOURCE == 3);
     CHECK_EQ(count_in(&back[1], MPI_DOUBLE), 1 << 30);
+#endif
 }
 
 static void check_kind(MPI_Datatype type, int want_combiner, int want_bytes) {
@@ -78,7 +86,11 @@ int main(void) {
     int major, minor;
     start();
     MPI_Abi_get_version(&major, &minor);
+#ifdef MPI_ABI
+    CHECK(major == 1 && minor == 0);
+#else
     CHECK(major == -1 && minor == -1);
+#endif
     handles();
     statuses();
     fortran_kinds();

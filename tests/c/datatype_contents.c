@@ -47,7 +47,7 @@ static void constructors(void) {
     CHECK_LIST(addresses, 8, 4);
     MPI_Type_create_struct(2, (int[]){1, 2}, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){MPI_CHAR, MPI_DOUBLE}, &t);
     decode(&t, MPI_COMBINER_STRUCT, 3, 2, 2);
-    CHECK_LIST(types, MPI_CHAR, MPI_DOUBLE);
+    CHECK(types[0] == MPI_CHAR && types[1] == MPI_DOUBLE);
     MPI_Type_create_resized(MPI_INT, -4, 12, &t);
     decode(&t, MPI_COMBINER_RESIZED, 0, 2, 1);
     CHECK_LIST(addresses, -4, 12);

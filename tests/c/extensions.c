@@ -1,5 +1,6 @@
 // The extensions of MPICH that its C++ library and some applications call.
 // ranks: 1 2
+// needs: MPICH's ABI
 #include "check.h"
 
 struct state { int modulus, last_class, destroyed; };

@@ -5,6 +5,7 @@
 // env: MIXED=1 GOMPI_HOST_CORES=64
 // env: GOMPI_WAIT=sleep GOMPI_EAGER_BUDGET=256
 // peers: no
+// repeat: 7 SHARE=4
 #include <stdint.h>
 #include <unistd.h>
 
@@ -17,6 +18,8 @@ static uint64_t draw(uint64_t *state) {
     *state = *state * 6364136223846793005u + 1442695040888963407u;
     return *state >> 33;
 }
+
+static int one_host;
 
 // NaNs with different payloads and zeros of both signs show the order of operands.
 static double operand(int from, int round, int i, int special) {
@@ -60,7 +63,8 @@ static void reduce_once(int round, uint64_t *shared) {
             MPI_Reduce_local(mine, want, n, types[which], op);
     }
     // With NaNs, a minimum depends on how more than two operands are grouped.
-    if (!special || size == 2 || op == MPI_SUM)
+    // A sum's payload depends on their order, which across hosts need not be that of the ranks.
+    if (!special || size == 2 || (op == MPI_SUM && one_host))
         CHECK(memcmp(result, want, sizeof want) == 0);
 }
 
@@ -97,8 +101,12 @@ int main(void) {
     if (getenv("MIXED") && launched_as && atoi(launched_as) % 2)
         setenv("GOMPI_FAST_LANE", "0", 1);
     start();
+    MPI_Comm host;
+    MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    one_host = size_of(host) == size;
+    MPI_Comm_free(&host);
     uint64_t shared = 1, own = 7 + rank;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < share_of(ROUNDS); round++) {
         // A message that only Go can queue, and a late rank, both stop the lane.
         int out[STRAY], in[STRAY], stray = draw(&shared) % 3 == 0;
         MPI_Request sending = MPI_REQUEST_NULL;

@@ -3,6 +3,7 @@
 // ranks: 2
 // alone: yes
 // peers: no
+// repeat: 2 SHARE=50
 #include "check.h"
 #include <sys/resource.h>
 
@@ -14,12 +15,13 @@ int main(void) {
     for (int i = 0; i < BYTES; i++)
         out[i] = 1 + i % 101;
     start();
-    for (int tag = 0; rank == 0 && tag < MESSAGES; tag++)
+    const int messages = share_of(MESSAGES);
+    for (int tag = 0; rank == 0 && tag < messages; tag++)
         MPI_Isend(out, BYTES, MPI_CHAR, 1, tag, WORLD, &sends[tag]);
     MPI_Barrier(WORLD);
     if (rank == 0)
-        MPI_Waitall(MESSAGES, sends, MPI_STATUSES_IGNORE);
-    for (int tag = MESSAGES - 1; rank == 1 && tag >= 0; tag--) {
+        MPI_Waitall(messages, sends, MPI_STATUSES_IGNORE);
+    for (int tag = messages - 1; rank == 1 && tag >= 0; tag--) {
         MPI_Status status;
         memset(in, 0, BYTES);
         MPI_Recv(in, BYTES, MPI_CHAR, 0, tag, WORLD, &status);

@@ -3,6 +3,7 @@
 // env: GOMPI_SINGLE_COPY=0
 // flags: -O2
 // alone: yes
+// repeat: 2
 #include "check.h"
 #include <stdint.h>
 

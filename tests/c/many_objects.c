@@ -3,11 +3,12 @@
 // ranks: 2
 // alone: yes
 // peers: no
+// repeat: 2 SHARE=50
 #include <unistd.h>
 
 #include "session.h"
 
-enum { LIVE = 100000, CYCLES = 1000000, WARM_UP = CYCLES / 4 };
+enum { LIVE = 100000, CYCLES = 1000000 };
 
 static long resident_bytes(void) {
     long pages = 0;
@@ -63,10 +64,10 @@ static void cycle_session(void) {
 }
 
 // A leak of 8 bytes a cycle would be 6 MB.
-static void check_flat(void (*cycle)(void)) {
+static void check_flat(void (*cycle)(void), int cycles) {
     long before = 0;
-    for (int i = 0; i < CYCLES; i++) {
-        if (i == WARM_UP)
+    for (int i = 0; i < cycles; i++) {
+        if (i == cycles / 4)
             before = resident_bytes();
         cycle();
     }
@@ -77,23 +78,24 @@ static void check_flat(void (*cycle)(void)) {
 int main(void) {
     start();
     if (rank == 0)
-        check_flat(cycle_local_objects);
+        check_flat(cycle_local_objects, CYCLES);
     else
-        check_flat(cycle_session);
-    check_flat(cycle_communicator);
+        check_flat(cycle_session, CYCLES);
+    check_flat(cycle_communicator, share_of(CYCLES));
 
-    MPI_Comm *comms = allocate(LIVE * sizeof *comms);
-    for (int i = 0; i < LIVE; i++)
+    const int live = share_of(LIVE);
+    MPI_Comm *comms = allocate(live * sizeof *comms);
+    for (int i = 0; i < live; i++)
         MPI_Comm_dup(i ? comms[(i - 1) / 2] : WORLD, &comms[i]);
     // Messages with one tag, taken in the opposite order, find their own communicators.
-    for (int i = 0; rank == 0 && i < LIVE; i += 100)
+    for (int i = 0; rank == 0 && i < live; i += 100)
         MPI_Send(&i, 1, MPI_INT, 1, 0, comms[i]);
-    for (int i = LIVE - 100, got; rank == 1 && i >= 0; i -= 100) {
+    for (int i = live - 100, got; rank == 1 && i >= 0; i -= 100) {
         MPI_Recv(&got, 1, MPI_INT, 0, 0, comms[i], MPI_STATUS_IGNORE);
         CHECK_EQ(got, i);
     }
-    CHECK_EQ(sum_over(comms[LIVE - 1], 1), size);
-    for (int i = 0; i < LIVE; i++)
+    CHECK_EQ(sum_over(comms[live - 1], 1), size);
+    for (int i = 0; i < live; i++)
         MPI_Comm_free(&comms[i]);
     free(comms);
     return finish();

@@ -2,6 +2,7 @@
 // ranks: 256
 // alone: yes
 // peers: no
+// repeat: 24
 #define MAX_RANKS 256
 #include <sys/resource.h>
 

@@ -2,6 +2,7 @@
 // contiguous and strided buffers, arriving before and after their receive.
 // ranks: 1 2
 // env: GOMPI_SINGLE_COPY=0
+// repeat: 2
 #include "check.h"
 
 // A strided buffer has BLOCK bytes of data in every STRIDE. BLOCK is odd so

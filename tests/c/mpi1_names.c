@@ -1,5 +1,6 @@
 // The names that later standards deprecated or removed, which old programs use.
 // ranks: 1 2
+// needs: MPICH's ABI
 #include "check.h"
 
 static void check_bounds(MPI_Datatype *type, MPI_Aint want_lb, MPI_Aint want_ub) {

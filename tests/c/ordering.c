@@ -2,6 +2,7 @@
 // wildcards match them, and communicators keep them apart.
 // ranks: 1 2 5
 // env: GOMPI_SINGLE_COPY=0
+// repeat: 5
 #include "check.h"
 
 enum { MESSAGES = 60, TAGS = 3, LARGE = 40000 };

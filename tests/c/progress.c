@@ -4,13 +4,18 @@
 // env: GOMPI_SINGLE_COPY=0
 // env: GOMPI_HOST_CORES=1
 // peers: no
+// needs: one host
+// repeat: 2
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "check.h"
 
-enum { LARGE = 1 << 20, FLOOD = 20000 };
+enum { LARGE = 1 << 20, FLOOD = 40000 };
+
+// A real-time signal, since two ordinary ones merge if the first is not taken in time.
+#define RELEASE (SIGRTMIN + 3)
 
 static int *data, other, other_pid;
 static sigset_t release;
@@ -20,7 +25,7 @@ static void stay_outside(void) {
     CHECK_EQ(sigwait(&release, &number), 0);
 }
 
-static void let_other_in(void) { CHECK_EQ(kill(other_pid, SIGUSR1), 0); }
+static void let_other_in(void) { CHECK_EQ(kill(other_pid, RELEASE), 0); }
 
 static void complete(MPI_Request *request, int by_testing) {
     for (int done = !by_testing; !done;)
@@ -135,7 +140,7 @@ static void idle(void) {
 
 int main(void) {
     sigemptyset(&release);
-    sigaddset(&release, SIGUSR1);
+    sigaddset(&release, RELEASE);
     sigprocmask(SIG_BLOCK, &release, NULL);
     start();
     int pid = getpid();

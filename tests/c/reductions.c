@@ -2,6 +2,7 @@
 // under a user operation that does not commute, on a type with a hole.
 // ranks: 1 2 3 5 8
 // build: -DLARGE_COUNT
+// repeat: 5
 #include "forms.h"
 
 // The function x -> scale * x + shift.

@@ -2,6 +2,7 @@
 // ranks: 1
 // alone: yes
 // peers: no
+// repeat: no
 #include "check.h"
 #include <sys/resource.h>
 

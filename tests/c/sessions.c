@@ -1,8 +1,8 @@
 // Sessions without MPI_Init: process sets, communicators from groups, error
 // handlers, and any number of sessions on each rank.
 // ranks: 1 2 5
-// fails: unfinalized 1: exited without calling MPI_Finalize
-// fails: error-exit 7: exited with code 7
+// mpiexec: unfinalized 1: exited without calling MPI_Finalize
+// mpiexec: error-exit 7: exited with code 7
 // fails: world: MPI_Barrier; MPI_Comm_create_from_group
 // fails: too-late: MPI_Type_contiguous; after the last MPI_Session_finalize
 // fails: fatal: MPI_Group_from_session_pset; mpi://nowhere
@@ -58,11 +58,16 @@ static void check_psets_and_info(void) {
     MPI_Session_finalize(&session);
 }
 
-static int calls, failed_handle, failed_class, destroyed;
+static int calls, failed_handle, failed_class;
 
-static void note(int *handle, int *code, ...) { calls++, failed_handle = *handle, failed_class = class_of(*code); }
+static void note_failure(int handle, int code) { calls++, failed_handle = handle, failed_class = class_of(code); }
+static void note(MPI_Session *session, int *code, ...) { note_failure(MPI_Session_toint(*session), *code); }
+static void note_comm(MPI_Comm *comm, int *code, ...) { note_failure(MPI_Comm_toint(*comm), *code); }
+#ifndef MPI_ABI
+static int destroyed;
 static void note_x(MPI_Session session, int code, void *state) { note(&session, &code), ++*(int *)state; }
 static void destroy(void *state) { destroyed = *(int *)state; }
+#endif
 
 static void check_handlers(void) {
     MPI_Errhandler handler, for_comm, got;
@@ -71,30 +76,33 @@ static void check_handlers(void) {
     MPI_Comm comm;
     MPI_Session_create_errhandler(note, &handler);
     CHECK_CLASS(MPI_Session_init(MPI_INFO_NULL, handler, NULL), MPI_ERR_ARG);
-    CHECK_LIST(((int[]){calls, failed_handle}), 1, MPI_SESSION_NULL);
+    CHECK_LIST(((int[]){calls, failed_handle}), 1, MPI_Session_toint(MPI_SESSION_NULL));
     MPI_Session_init(MPI_INFO_NULL, handler, &session);
     MPI_Session_get_errhandler(session, &got);
     CHECK_EQ(got, handler);
     MPI_Errhandler_free(&got);
     CHECK_EQ(MPI_Session_call_errhandler(session, MPI_ERR_OTHER), MPI_SUCCESS);
-    CHECK_LIST(((int[]){calls, failed_handle, failed_class}), 2, session, MPI_ERR_OTHER);
+    CHECK_LIST(((int[]){calls, failed_handle, failed_class}), 2, MPI_Session_toint(session), MPI_ERR_OTHER);
 
     // A group's failures go to its session, also by way of a communicator.
     comm = comm_of(session, "mpi://WORLD", "handlers");
     MPI_Comm_group(comm, &world);
     CHECK_CLASS(MPI_Group_incl(world, 1, &size, &none), MPI_ERR_RANK);
-    CHECK_LIST(((int[]){calls, failed_handle}), 3, session);
+    CHECK_LIST(((int[]){calls, failed_handle}), 3, MPI_Session_toint(session));
     CHECK_CLASS(MPI_Comm_set_errhandler(comm, handler), MPI_ERR_ARG);
     MPI_Comm_free(&comm);
 
-    MPI_Comm_create_errhandler(note, &for_comm);
+    MPI_Comm_create_errhandler(note_comm, &for_comm);
     CHECK_CLASS(MPI_Comm_create_from_group(world, "tag", MPI_INFO_NULL, for_comm, NULL), MPI_ERR_ARG);
-    CHECK_LIST(((int[]){calls, failed_handle}), 4, MPI_COMM_NULL);
+    CHECK_LIST(((int[]){calls, failed_handle}), 4, MPI_Comm_toint(MPI_COMM_NULL));
     CHECK_CLASS(MPI_Session_set_errhandler(session, for_comm), MPI_ERR_ARG);
     MPI_Errhandler_free(&for_comm);
     MPI_Errhandler_free(&handler);
     MPI_Group_free(&world);
 
+#ifdef MPI_ABI
+    MPI_Session_finalize(&session);
+#else
     int state = 41;
     MPIX_Session_create_errhandler_x(note_x, destroy, &state, &handler);
     MPI_Session_set_errhandler(session, handler);
@@ -103,6 +111,7 @@ static void check_handlers(void) {
     CHECK_LIST(((int[]){failed_class, destroyed}), MPI_ERR_TAG, 0);
     MPI_Session_finalize(&session);
     CHECK_EQ(destroyed, 42);
+#endif
 }
 
 static void check_groups(void) {

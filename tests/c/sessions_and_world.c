@@ -7,6 +7,10 @@
 // env: WHEN=threads
 // env: WHEN=exit-hook
 // peers: no
+// repeat: 3 mpiexec
+// repeat: 3 WHEN=before
+// repeat: 3 WHEN=across
+// repeat: 3 WHEN=exit-hook
 #include <pthread.h>
 
 #include "session.h"

@@ -2,6 +2,7 @@
 // ranks: 2
 // env: GOMPI_SINGLE_COPY=0
 // peers: no
+// needs: shm
 #include "check.h"
 
 #define OK(call) CHECK_EQ(call, MPI_SUCCESS)

@@ -27,7 +27,8 @@ static void write_settings(void) {
     CHECK(choices == MPI_T_ENUM_NULL);
     unsigned long long limit = 0;
     OK(MPI_T_cvar_read(handle, &limit));
-    CHECK_EQ(limit, 65536);
+    const char *given = getenv("GOMPI_EAGER_LIMIT");
+    CHECK_EQ(limit, given ? atoi(given) : 256 << 10);
     CHECK_EQ(MPI_T_cvar_write(handle, &(unsigned long long){-1}), MPI_T_ERR_INVALID);
     CHECK_EQ(MPI_T_cvar_write(handle, NULL), MPI_T_ERR_INVALID);
     OK(MPI_T_cvar_write(handle, &(unsigned long long){100}));

@@ -2,6 +2,7 @@
 // outside the buffer, and does not disturb the message behind it.
 // ranks: 1 2
 // env: GOMPI_SINGLE_COPY=0
+// repeat: 2
 #include "check.h"
 
 enum { LARGEST = 300000, UNTOUCHED = -1 };

@@ -5,6 +5,12 @@
 // fails: abort: MPI_Send; dest; MPI_ERR_RANK
 // peers: no
 #include "check.h"
+
+#ifdef MPI_ABI // it lacks MPICH's older names
+#define MPIX_Delete_error_class MPI_Remove_error_class
+#define MPIX_Delete_error_code MPI_Remove_error_code
+#define MPIX_Delete_error_string MPI_Remove_error_string
+#endif
 #include <pthread.h>
 #include <sys/resource.h>
 

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gompi/tests/rig"
@@ -25,6 +27,33 @@ func TestNetPIPEIntegrity(t *testing.T) {
 	}
 }
 
+func scaLAPACKTester(t *testing.T, name, input string) (program, dir string) {
+	t.Helper()
+	program, dir = debianFile(t, "scalapack/mpich-tests/"+name), t.TempDir()
+	if err := os.Symlink(filepath.Join(filepath.Dir(program), input), filepath.Join(dir, input)); err != nil {
+		t.Fatal(err)
+	}
+	return program, dir
+}
+
+func TestScaLAPACKRecovers(t *testing.T) {
+	for _, victim := range []string{"0", "3"} {
+		program, dir := scaLAPACKTester(t, "xdlu", "LU.dat")
+		job := rig.Start(t, rig.Job{Ranks: 4, Flags: []string{"--recover"}, Dir: dir,
+			Program: "sh", Args: []string{"-c", `echo $$ >pid.$PMI_RANK; exec "$0"`, program}})
+		job.Await(" 2    2 ") // the second of four grids of processes
+		text, _ := os.ReadFile(filepath.Join(dir, "pid."+victim))
+		if pid, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil || syscall.Kill(pid, syscall.SIGKILL) != nil {
+			t.Fatalf("cannot kill the process %q: %v", text, job.Wait())
+		}
+		result := job.Wait()
+		if result.Code != 0 || !strings.Contains(result.Stderr, "rank "+victim+" was killed") ||
+			strings.Count(result.Stdout, "\nWALL ") != 240 || !strings.Contains(result.Stdout, " 240 tests completed and passed") {
+			t.Errorf("with rank %s killed: %v", victim, result)
+		}
+	}
+}
+
 func TestScaLAPACK(t *testing.T) {
 	for _, c := range []struct {
 		tester, input string
@@ -37,10 +66,7 @@ func TestScaLAPACK(t *testing.T) {
 		{"xcqr", "QR.dat", 352},
 	} {
 		t.Run(c.tester, func(t *testing.T) {
-			program, dir := debianFile(t, "scalapack/mpich-tests/"+c.tester), t.TempDir()
-			if err := os.Symlink(filepath.Join(filepath.Dir(program), c.input), filepath.Join(dir, c.input)); err != nil {
-				t.Fatal(err)
-			}
+			program, dir := scaLAPACKTester(t, c.tester, c.input)
 			result := runOnGompi(t, rig.Job{Ranks: 4, Program: program, Dir: dir})
 			passed := fmt.Sprintf(" %d tests completed and passed", c.passed)
 			if !strings.Contains(result.Stdout, passed) || !strings.Contains(result.Stdout, " 0 tests completed and failed") {

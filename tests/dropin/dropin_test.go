@@ -176,10 +176,12 @@ func TestOtherProgramsGainOnlyTheAuditLibrary(t *testing.T) {
 	}
 }
 
-func TestMissingBindingStopsTheProgram(t *testing.T) {
-	result, _, mpich := trace(t, underGompiRun(t, build(t, "mpif90.mpich", "testdata/f08.f90")))
-	named := regexp.MustCompile(`undefined symbol: .*f08`).MatchString(result.Stderr)
-	if result.Code == 0 || result.Stdout != "" || !named || mpich != 0 {
-		t.Errorf("an mpi_f08 program loaded MPICH %d times: %v", mpich, result)
+func TestPrebuiltF08Program(t *testing.T) {
+	const source = "../fortran/f08_interfaces"
+	program := build(t, "mpifort.mpich", "-J", t.TempDir(), source+".f90", build(t, "mpicc.mpich", "-c", source+".c"), "-Wl,-z,now")
+	// It starts two more processes.
+	result, gompi, mpich := trace(t, rig.Job{Ranks: 2, Program: program})
+	if result.Code != 0 || strings.Count(result.Stdout, "passed ") != 2 || gompi != 4 || mpich != 0 {
+		t.Errorf("loaded gompi %d times and MPICH %d times: %v", gompi, mpich, result)
 	}
 }

@@ -5,7 +5,7 @@
 ! fails: abort 23: MPI_Abort
 ! fails: rank: MPI_Send; dest; 77; rank 1
 ! fails: extent: MPI_Type_extent; extent; 8589934592; INTEGER
-! fails: unsupported: MPIX_Comm_revoke; MPI_ERR_UNSUPPORTED_OPERATION
+! fails: unsupported: MPIX_Threadcomm_start; MPI_ERR_UNSUPPORTED_OPERATION
 include 'check.inc'
 program fatal
   use check
@@ -26,7 +26,7 @@ program fatal
       call MPI_TYPE_CONTIGUOUS(2**30, MPI_DOUBLE_PRECISION, vast, ierr)
       call MPI_TYPE_EXTENT(vast, extent, ierr)
     case ('unsupported')
-      call MPIX_COMM_REVOKE(MPI_COMM_WORLD, ierr)
+      call MPIX_THREADCOMM_START(MPI_COMM_WORLD, ierr)
     end select
   end if
   call MPI_BARRIER(MPI_COMM_WORLD, ierr)

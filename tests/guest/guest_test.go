@@ -29,6 +29,8 @@ var cPrograms = map[string][]scenario{
 	"signals.c": {
 		{name: "large_frames", ranks: 2},
 		{name: "dispositions_stay"},
+		{name: "dispositions_stay", env: []string{"GOMPI_BACKTRACE=0"}},
+		{name: "signal_stack_stays"},
 		{name: "masks_stay"},
 		{name: "sigwait_gets_all"},
 		{name: "sleeps_are_whole", env: goSettings},

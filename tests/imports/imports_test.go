@@ -19,26 +19,29 @@ import (
 // rows lists every package, lowest first. None may import from a later row.
 // A name ending in /... includes the packages below it.
 var rows = [][]string{
-	0: {"impl/errs", "impl/mem", "impl/param", "impl/cores", "impl/version", "impl/futex"},
+	0: {"impl/errs", "impl/mem", "impl/param", "impl/cores", "impl/version", "impl/futex", "impl/emulator", "impl/posix"},
 	1: {
-		"impl/ch3/channel/...", "impl/ch3/ring", "impl/ib/verbs", "impl/protocol",
-		"impl/datatype", "impl/group", "impl/request", "impl/pmi",
+		"impl/ch3/channel/...", "impl/ch3/ring", "impl/ib/verbs/...", "impl/protocol", "impl/control",
+		"impl/datatype", "impl/group", "impl/request", "impl/pmi/...", "impl/gate", "impl/callstack",
 	},
 	2: {
 		"impl/ch3/match", "impl/ch3/shm", "impl/ch3/tcp", "impl/ch3/inproc", "impl/ch3/dl",
-		"impl/ib", "impl/ib/ibverbs", "impl/ib/soft", "impl/op",
+		"impl/ib", "impl/ib/ibverbs", "impl/ib/soft", "impl/ib/pin", "impl/op",
 	},
-	3: {"impl/ch3"},
-	4: {"impl/coll", "impl/tool", "impl/rma", "impl/mpiio", "impl/protocol/msglog", "impl/protocol/ckpt", "launch", "dropin"},
+	3: {"impl/ch3", "impl/ch3/routes"},
+	4: {
+		"impl/coll", "impl/tool", "impl/rma", "impl/mpiio", "launch/...", "dropin",
+		"impl/protocol/msglog", "impl/protocol/ckpt", "impl/protocol/profile", "impl/protocol/check",
+	},
 	5: {"impl"},
-	6: {"capi/...", "cmd/...", "impl/mpitest"},
+	6: {"capi/...", "cmd/...", "impl/mpitest", "packaging/..."},
 	7: {"tests/...", "bench/..."},
 }
 
 var channels = []string{"impl/ch3/shm", "impl/ch3/tcp", "impl/ch3/inproc", "impl/ch3/dl", "impl/ib"}
 
 // heavy packages would add to the load time and memory of every rank.
-var heavy = []string{"net", "net/http", "os/exec", "regexp", "crypto/...", "encoding/json", "testing/..."}
+var heavy = []string{"net", "net/http", "os/exec", "regexp", "crypto/rand", "crypto/tls", "crypto/x509", "encoding/json", "testing/..."}
 
 const module = "gompi/"
 

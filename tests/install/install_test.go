@@ -70,7 +70,8 @@ func checkProgram(t *testing.T, prefix, program string) {
 	if out := run(t, prefix+"/bin/mpirun", "-n", "3", program); !strings.Contains(out, "sum 1..n = 6\n") {
 		t.Errorf("%s printed %q", program, out)
 	}
-	if libraries := run(t, "ldd", program); !strings.Contains(libraries, "libgompi.so => "+prefix+"/") {
+	libraries := run(t, "ldd", program)
+	if !strings.Contains(libraries, "libgompi.so => "+prefix+"/") && !strings.Contains(libraries, "libmpi_abi.so.1 => "+prefix+"/") {
 		t.Errorf("%s does not use the library in %s:\n%s", program, prefix, libraries)
 	}
 }
@@ -82,6 +83,7 @@ func TestStagedInstallAndUninstall(t *testing.T) {
 	for file, mode := range map[string]fs.FileMode{
 		"bin/mpiexec": 0o755, "bin/mpirun": 0o755, "bin/gompi": 0o755, "bin/mpicc": 0o755, "bin/mpicxx": 0o755,
 		"bin/mpif77": 0o755, "bin/mpif90": 0o755, "bin/mpifort": 0o755, "lib/libgompi.so": 0o755,
+		"lib/libgompi-ch3-unix.so": 0o755, "include/gompi_channel.h": 0o644,
 		"include/mpi.h": 0o644, "include/mpif.h": 0o644, "lib/pkgconfig/gompi.pc": 0o644,
 	} {
 		if info, err := os.Stat(filepath.Join(stage, prefix, file)); err != nil || info.Mode() != mode {
@@ -103,7 +105,7 @@ func TestWrappersInAMovedPrefix(t *testing.T) {
 	prefix := filepath.Join(filepath.Dir(first), awkward)
 	must(t, os.Rename(first, prefix))
 	for wrapper, file := range map[string]string{
-		"mpicc": "sum.c", "mpicxx": "sum.c", "mpif77": "sum.f", "mpif90": "sum.f", "mpifort": "sum.f",
+		"mpicc": "sum.c", "mpicxx": "sum.c", "mpicc_abi": "sum.c", "mpif77": "sum.f", "mpif90": "sum.f", "mpifort": "sum.f",
 	} {
 		t.Run(wrapper, func(t *testing.T) {
 			t.Parallel()
@@ -115,6 +117,18 @@ func TestWrappersInAMovedPrefix(t *testing.T) {
 			checkProgram(t, prefix, dir+"/sum")
 		})
 	}
+}
+
+func TestChannelInAMovedPrefix(t *testing.T) {
+	first := install(t, "first")
+	prefix := filepath.Join(filepath.Dir(first), awkward)
+	must(t, os.Rename(first, prefix))
+	must(t, os.Rename(prefix+"/lib/libgompi-ch3-unix.so", prefix+"/lib/libgompi-ch3-moved.so"))
+	program := t.TempDir() + "/sum"
+	run(t, prefix+"/bin/mpicc", source("sum.c"), "-o", program)
+	run(t, prefix+"/bin/gompi", "channel-test", "moved", "dial")
+	t.Setenv("GOMPI_CHANNEL", "moved")
+	checkProgram(t, prefix, program)
 }
 
 func TestPlainCompiler(t *testing.T) {

@@ -41,6 +41,7 @@ func TestWrapperCommandLines(t *testing.T) {
 	for _, c := range []struct{ env, line, want string }{
 		{"", "mpicc -show", "gcc " + both},
 		{"", "mpicxx a.o -show", "g++ a.o " + both},
+		{"", "mpicxx_abi a.o -show", "g++ -DMPI_ABI a.o " + strings.Replace(both, "-lgompi", "-lmpi_abi", 1)},
 		{"", "mpifort -show -c", "gfortran -fallow-argument-mismatch -c " + include},
 		{"", "mpicc -show -E", "gcc -E " + include},
 		{"", "mpicc -show -S", "gcc -S " + include},
@@ -53,6 +54,10 @@ func TestWrapperCommandLines(t *testing.T) {
 		{"", "mpicc -link_info", "gcc " + both},
 		{"", "mpicc -show-compile-info", include},
 		{"", "mpicc -show-link-info", link},
+		{"", "mpic++ --showme a.o", "g++ a.o " + both},
+		{"", "mpiCC --showme:compile", include},
+		{"", "mpicc -showme:link", link},
+		{"", "mpicc --showme:version", "mpicc for MPICH version " + version.MPICH + " (gompi " + version.Gompi + ")"},
 		{"", "mpicc -v", "mpicc for MPICH version " + version.MPICH + " (gompi " + version.Gompi + ")"},
 		{"MPICH_CC=echo first", "mpicc a.c", "first a.c " + both},
 		{"MPICH_CC=one", "mpicc -cc=two -show", "two " + both},
@@ -80,8 +85,7 @@ func TestWrapperFailures(t *testing.T) {
 		says string
 	}{
 		{nil, 1, "usage: mpicc"},
-		{[]string{"-showme:compile"}, 1, "use -show"},
-		{[]string{"--showme:version"}, 1, "use -show"},
+		{[]string{"-showme:incdirs"}, 1, "use -show"},
 		{[]string{"--cray-print-opts=cflags"}, 1, "unrecognized"},
 		{[]string{"-cc=no-such-compiler", "a.c"}, 1, "cannot find the C compiler 'no-such-compiler'"},
 		{[]string{"-cc=", "a.c"}, 1, "cannot find the C compiler"},

@@ -57,3 +57,24 @@ func TestWithMPICH(t *testing.T) {
 		}
 	}
 }
+
+// The last rank is at the bottom of a chain of agents, and the others find it gone over TCP.
+func TestEndingsAcrossHosts(t *testing.T) {
+	program := rig.CompileC(t, source())
+	for _, c := range []struct {
+		ending string
+		code   int
+		stderr string
+	}{
+		{"finalize", 0, ""},
+		{"abort", 42, "mpiexec: rank 3 aborted the job with code 42 (on host c)"},
+		{"crash", 139, "mpiexec: rank 3 was killed by signal 11"},
+		{"return", 1, "mpiexec: rank 3 exited without calling MPI_Finalize (on host c)"},
+	} {
+		got := rig.Run(t, rig.Job{Ranks: 4, Flags: []string{"-launcher", "fork", "-hosts", "a:2,b,c"},
+			Env: []string{"GOMPI_LAUNCH_FANOUT=1"}, Program: program, Args: []string{c.ending}})
+		if got.Code != c.code || got.Stdout != "rank 3 of 4" || !strings.Contains(got.Stderr, c.stderr) {
+			t.Errorf("%+v: %v", c, got)
+		}
+	}
+}

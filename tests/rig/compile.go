@@ -8,6 +8,9 @@ import (
 	"testing"
 )
 
+// StandardABI is the flag that builds and links a C program for the standard ABI.
+const StandardABI = "-DMPI_ABI"
+
 // CompileC builds source against the prefix with warnings as errors, and
 // returns the program, which lasts as long as t. The flags follow the source,
 // so they may name more sources and libraries, or be -c or -shared.
@@ -43,6 +46,9 @@ func compile(t testing.TB, compiler []string, source string, flags []string, pee
 		libraries := []string{"-lgompi"}
 		if IsPeer(t) {
 			libraries = peerLibraries
+		}
+		if slices.Contains(flags, StandardABI) {
+			libraries = []string{"-lmpi_abi"}
 		}
 		link = slices.Concat([]string{"-L", lib, "-Xlinker", "-rpath", "-Xlinker", lib}, libraries, []string{"-lm", "-pthread"})
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -48,31 +49,91 @@ func (r Result) String() string {
 // or hangs; judging the result is up to the caller.
 func Run(t testing.TB, job Job) Result {
 	t.Helper()
+	return Start(t, job).Wait()
+}
+
+// Running is a job that has been started.
+type Running struct {
+	t              testing.TB
+	name           string
+	cmd            *exec.Cmd
+	stdout, stderr output
+	ended          chan struct{}
+	hung           bool
+}
+
+// Start starts the job, for a test that acts while it runs.
+func Start(t testing.TB, job Job) *Running {
+	t.Helper()
 	line := append([]string{job.Program}, job.Args...)
 	if job.Ranks > 0 {
 		mpiexec := filepath.Join(Prefix(t), "bin", "mpiexec")
 		line = slices.Concat([]string{mpiexec}, job.Flags, []string{"-n", strconv.Itoa(job.Ranks)}, line)
 	}
-	limit := cmp.Or(job.Timeout, hangGuard)
-	ctx, cancel := context.WithTimeout(t.Context(), limit)
-	defer cancel()
-
-	var stdout, stderr strings.Builder
+	ctx, cancel := context.WithTimeout(t.Context(), cmp.Or(job.Timeout, hangGuard))
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
+	r := &Running{t: t, name: fmt.Sprintf("%q with %q", line, job.Env), cmd: cmd, ended: make(chan struct{})}
 	cmd.Dir, cmd.Env = job.Dir, append(os.Environ(), job.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(job.Stdin), &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(job.Stdin), &r.stdout, &r.stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = grace
-	err := cmd.Run()
-	if cmd.ProcessState == nil {
+	if err := cmd.Start(); err != nil {
+		cancel()
 		t.Fatalf("%q did not start: %v", line, err)
 	}
-	result := Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	go func() {
+		_ = cmd.Wait() // the status is in ProcessState
+		r.hung = ctx.Err() != nil
+		cancel()
+		close(r.ended)
+	}()
+	return r
+}
+
+// Await waits until the job has printed the text, and returns its standard output so far.
+func (r *Running) Await(text string) string {
+	r.t.Helper()
+	for ended := false; !strings.Contains(r.stdout.String(), text); {
+		if ended {
+			r.t.Fatalf("%s ended without printing %q: %v", r.name, text, r.Wait())
+		}
+		select {
+		case <-r.ended:
+			ended = true
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	return r.stdout.String()
+}
+
+// Wait waits for the job's end, and fails the test if it hangs.
+func (r *Running) Wait() Result {
+	r.t.Helper()
+	<-r.ended
+	result := Result{Stdout: r.stdout.String(), Stderr: r.stderr.String(), Code: r.cmd.ProcessState.ExitCode()}
+	if status, ok := r.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		result.Code = 128 + int(status.Signal())
 	}
-	if ctx.Err() != nil {
-		t.Fatalf("%q with %q hung for %v: %v", line, job.Env, limit, result)
+	if r.hung {
+		r.t.Fatalf("%s hung: %v", r.name, result)
 	}
 	return result
+}
+
+// output may be read while the job writes it.
+type output struct {
+	mutex sync.Mutex
+	text  strings.Builder
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return o.text.String()
 }

@@ -48,7 +48,10 @@ static void count(int number) {
     fired++;
 }
 
+// Backtraces take the fatal signals that are at their default, and a signal stack.
 static void dispositions_stay(void) {
+    int backtraces = getenv("GOMPI_BACKTRACE") == NULL;
+    signal(SIGBUS, SIG_IGN);
     signal(SIGUSR1, count);
     signal(SIGBUS, count);
     struct sigaction before[NSIG] = {0}, after;
@@ -56,14 +59,25 @@ static void dispositions_stay(void) {
         sigaction(s, NULL, &before[s]);
     start();
     for (int s = 1; s < NSIG; s++)
-        if (sigaction(s, NULL, &after) == 0) {
+        if (backtraces && (s == SIGSEGV || s == SIGFPE || s == SIGILL || s == SIGABRT || s == SIGTRAP)) {
+            CHECK(sigaction(s, NULL, &after) == 0 && after.sa_handler != SIG_DFL);
+        } else if (sigaction(s, NULL, &after) == 0) {
             CHECK(after.sa_handler == before[s].sa_handler);
             CHECK_EQ(after.sa_flags, before[s].sa_flags);
         }
     CHECK(before[SIGSEGV].sa_handler == SIG_DFL && before[SIGURG].sa_handler == SIG_DFL);
     stack_t stack;
     sigaltstack(NULL, &stack);
-    CHECK_EQ(stack.ss_flags, SS_DISABLE);
+    CHECK_EQ(stack.ss_flags, backtraces ? 0 : SS_DISABLE);
+}
+
+static void signal_stack_stays(void) {
+    static char room[64 << 10];
+    stack_t stack = {.ss_sp = room, .ss_size = sizeof room};
+    sigaltstack(&stack, NULL);
+    start();
+    sigaltstack(NULL, &stack);
+    CHECK(stack.ss_sp == room && stack.ss_flags == 0);
 }
 
 static void *keep_mask(void *unused) {
@@ -196,6 +210,6 @@ static void ignored_broken_pipe(void) {
     write_to_closed_pipe();
 }
 
-MAIN(SCENARIO(large_frames), SCENARIO(dispositions_stay), SCENARIO(masks_stay), SCENARIO(sigwait_gets_all),
+MAIN(SCENARIO(large_frames), SCENARIO(dispositions_stay), SCENARIO(signal_stack_stays), SCENARIO(masks_stay), SCENARIO(sigwait_gets_all),
      SCENARIO(sleeps_are_whole), SCENARIO(nested_call), SCENARIO(watchdog), SCENARIO(broken_pipe),
      SCENARIO(ignored_broken_pipe))

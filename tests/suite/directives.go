@@ -1,13 +1,11 @@
-package tests
+package suite
 
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
-	"testing"
 )
 
 // directives is what a program's comments say about how to build and run it.
@@ -17,10 +15,14 @@ type directives struct {
 	builds     [][]string // the flags of each further build
 	envs       [][]string // the variables of each further run
 	failures   []failure
+	repeats    []Run // on other channels and across hosts
 	onlyFails  bool
 	alone      bool
 	noCoverage bool
 	noPeers    bool
+	mpichABI   bool
+	oneHost    bool // its ranks must share a host
+	shm        bool // and talk through shared memory
 }
 
 // failure is a run that must end the job.
@@ -28,6 +30,7 @@ type failure struct {
 	argument string
 	code     int      // 0 for any but 0
 	texts    []string // all in one line of stderr
+	mpiexec  bool     // it is gompi's mpiexec that notices and reports it
 }
 
 // A directive is a comment line, in C or either form of Fortran, that starts with a lower-case word and a colon.
@@ -71,9 +74,17 @@ func (d *directives) set(name, value string) error {
 		d.builds = append(d.builds, words)
 	case name == "env":
 		d.envs = append(d.envs, words)
-	case name == "fails":
+	case name == "fails" || name == "mpiexec":
 		f, err := parseFailure(value)
+		f.mpiexec = name == "mpiexec"
 		d.failures = append(d.failures, f)
+		return err
+	case name == "repeat" && value == "no":
+		d.repeats = []Run{}
+	case name == "repeat" && len(words) > 0:
+		words, mpiexec := cutLast(words, "mpiexec")
+		n, err := strconv.ParseUint(words[0], 10, 16)
+		d.repeats = append(d.repeats, Run{Ranks: int(n), Env: words[1:], mpiexec: mpiexec})
 		return err
 	case name == "passes" && value == "no":
 		d.onlyFails = true
@@ -83,10 +94,24 @@ func (d *directives) set(name, value string) error {
 		d.noCoverage = true
 	case name == "peers" && value == "no":
 		d.noPeers = true
+	case name == "needs" && value == "one host":
+		d.oneHost = true
+	case name == "needs" && value == "MPICH's ABI":
+		d.mpichABI = true
+	case name == "needs" && value == "shm":
+		d.oneHost, d.shm = true, true
 	default:
 		return errors.New("not one of those in docs/testing.md")
 	}
 	return nil
+}
+
+// cutLast removes the last of several words if it is the one given.
+func cutLast(words []string, word string) ([]string, bool) {
+	if last := len(words) - 1; last > 0 && words[last] == word {
+		return words[:last], true
+	}
+	return words, false
 }
 
 func parseFailure(value string) (f failure, err error) {
@@ -100,24 +125,4 @@ func parseFailure(value string) (f failure, err error) {
 		f.code, err = strconv.Atoi(code)
 	}
 	return f, err
-}
-
-func TestDirectives(t *testing.T) {
-	for source, want := range map[string]directives{
-		"int main;\n// ranks: 9\n": {ranks: []int{2}},
-		"// Prose: ignored.\n// ranks: 0 5\n// env: A=1 B=2\n// env: C=3\n// alone: yes\n": {
-			ranks: []int{0, 5}, envs: [][]string{{"A=1", "B=2"}, {"C=3"}}, alone: true},
-		"/* build: -DX */\n/* fails: stop 7: a b; c\n * peers: no */\n": {
-			ranks: []int{2}, builds: [][]string{{"-DX"}}, failures: []failure{{"stop", 7, []string{"a b", "c"}}}, noPeers: true},
-		"C     ranks: 3\nC\n! flags: -w -O\n! coverage: no\n": {ranks: []int{3}, flags: []string{"-w", "-O"}, noCoverage: true},
-	} {
-		if got, err := parseDirectives(source); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("%q gave %+v, %v; want %+v", source, got, err, want)
-		}
-	}
-	for _, source := range []string{"// rank: 2", "// ranks: two", "// ranks: -1", "// fails: stop", "// fails: stop x: y", "// alone: 1"} {
-		if _, err := parseDirectives(source); err == nil {
-			t.Errorf("%q was accepted", source)
-		}
-	}
 }

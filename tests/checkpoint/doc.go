@@ -1,0 +1,2 @@
+// Package checkpoint tests checkpoints and restarts of real jobs, under mpiexec.
+package checkpoint

@@ -1,0 +1,7 @@
+project('sum', 'c', 'cpp', 'fortran')
+fortran = dependency('mpi', language: 'fortran')
+executable('sum_c', 'sum.c', dependencies: dependency('mpi', language: 'c'))
+executable('sum_cxx', 'sum.cc', dependencies: dependency('mpi', language: 'cpp'))
+executable('sum_fortran', 'sum.f', dependencies: fortran, fortran_args: '-fallow-argument-mismatch')
+executable('sum_module', 'sum_module.f90', dependencies: fortran)
+executable('sum_f08', 'sum_f08.f90', dependencies: fortran)
