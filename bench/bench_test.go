@@ -1,13 +1,14 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
+	"errors"
+	"math"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
 
+	"gompi/bench/ibcounts"
 	"gompi/tests/rig"
 )
 
@@ -49,6 +50,38 @@ func TestTable(t *testing.T) {
 	}
 }
 
+func TestBareRingIsAFloorAndNoPeer(t *testing.T) {
+	var got strings.Builder
+	writeFloor(&got, allRows, map[string]samples{"latency-8": {gompi: {0.15}, "ucx": {0.2}, bareRing: {0.1}}})
+	const want = `
+| µs per operation | bare ring, no MPI | gompi / ring | best peer / ring |
+|---|--:|--:|--:|
+| latency, 8 B | 0.100 | 1.50 | 2.00 |
+`
+	if got.String() != want {
+		t.Errorf("got\n%swant\n%s", &got, want)
+	}
+}
+
+func TestJobThatWasGivenUpIsNotRunAgain(t *testing.T) {
+	job := []row{{"a", "A", 32, 0.2}}
+	results, runs := map[string]samples{"a": {gompi: {1, 1, 1}, "openmpi": {10, 10, 10}}}, 0
+	for round := range 3 {
+		err := sample(results, job, "mpich", round, func() (map[string]float64, error) {
+			runs++
+			return map[string]float64{"a": math.Inf(1)}, nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	var got strings.Builder
+	writeTable(&got, job, libraries()[:3], results)
+	if want := "| A | 1.00 | over 20 s | 10.0 | 0.10 | 0.10–0.10 | 0.2 met |\n"; runs != 1 || !strings.HasSuffix(got.String(), want) {
+		t.Errorf("%d runs gave\n%swant\n%s", runs, &got, want)
+	}
+}
+
 func TestChosenRowsShareJobs(t *testing.T) {
 	name := func(r row) string { return r.name }
 	rows, err := choose(allRows, name, "*barrier,empty-job,latency-8")
@@ -79,11 +112,12 @@ func TestRowWithoutResultIsAnError(t *testing.T) {
 
 func TestEveryRowRunsAndMissingPeersAreNamed(t *testing.T) {
 	o := &options{prefix: rig.Prefix(t), peers: t.TempDir(), rounds: 1, budget: time.Millisecond}
-	libs, notes, err := prepareAll(o, libraries(), t.TempDir())
+	work := t.TempDir()
+	libs, notes, err := prepareAll(o, libraries(), work)
 	if err != nil || len(libs) != 1 || !strings.Contains(notes, "MPICH was not measured") {
 		t.Fatalf("got %d libraries, notes %q, error %v", len(libs), notes, err)
 	}
-	results, err := measure(o, allRows, libs)
+	results, err := measure(o, allRows, libs, work)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,19 +126,34 @@ func TestEveryRowRunsAndMissingPeersAreNamed(t *testing.T) {
 			t.Errorf("%s has the samples %v", r.name, results[r.name])
 		}
 	}
+	for _, name := range []string{"latency-8", "rate-8"} {
+		if len(results[name][bareRing]) != 1 {
+			t.Errorf("%s has no time for the bare ring: %v", name, results[name])
+		}
+	}
 }
 
 func TestLostDataFailsTheRun(t *testing.T) {
-	shortSend := filepath.Join(t.TempDir(), "short.c")
-	err := os.WriteFile(shortSend, []byte(`#include <mpi.h>
-int MPI_Send(const void *b, int n, MPI_Datatype t, int to, int tag, MPI_Comm c) { return PMPI_Send(b, n - 1, t, to, tag, c); }
-`), 0o600)
-	if err != nil {
-		t.Fatal(err)
-	}
-	program := rig.CompileC(t, filepath.Join("src", "bench.c"), shortSend)
+	program := faulty(t, "int MPI_Send(const void *b, int n, MPI_Datatype t, int to, int tag, MPI_Comm c) { return PMPI_Send(b, n - 1, t, to, tag, c); }").program
 	result := rig.Run(t, rig.Job{Ranks: 2, Program: program, Args: []string{"0.001", "latency-4k"}})
 	if result.Code == 0 || !strings.Contains(result.Stderr, "received -1 in place of") {
 		t.Error(result)
+	}
+}
+
+func TestCountTables(t *testing.T) {
+	program, err := ibcounts.Build(rig.Prefix(t), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got strings.Builder
+	program = program.With("GOMPI_IB_RINGS=0")
+	if err := errors.Join(writeMessageCounts(&got, program), writePinnedMemory(&got, program, 1, 3)); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"| 8 B | 1.00 |", "| 1048576 |", "| 3 peers |", "an estimate"} {
+		if !strings.Contains(got.String(), want) {
+			t.Errorf("%q is missing from:\n%s", want, &got)
+		}
 	}
 }

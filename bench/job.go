@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,24 +19,37 @@ import (
 // benchCores is how many cores a crowded job gets, so that it is crowded on any machine.
 const benchCores = 2
 
-// runJob measures rows in one job, and returns microseconds by row name.
+// slowStart is when a peer's empty job is given up. Some take minutes to start a crowd.
+const slowStart = 20 * time.Second
+
+// command returns a job that suits the row.
+func (l *library) command(ctx context.Context, r row, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, l.mpiexec(), slices.Concat(l.launchFlags(r), []string{"-n", strconv.Itoa(r.ranks), l.program}, args)...)
+	cmd.Env = append(os.Environ(), l.transportFor(r).env...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
+
+// runJob measures rows in one job, and returns microseconds by row name. They
+// are infinite for an empty job that was given up.
 func (l *library) runJob(rows []row, budget time.Duration) (map[string]float64, error) {
-	ranks := rows[0].ranks
-	args := append(l.launchFlags(rows[0].busyThreads()), "-n", strconv.Itoa(ranks), l.program)
-	if rows[0].name != emptyJob {
+	var args []string
+	if !rows[0].isEmptyJob() {
 		args = append(args, fmt.Sprint(budget.Seconds()))
 		for _, r := range rows {
 			args = append(args, r.name)
 		}
 	}
-	limit := time.Minute + 10*budget*time.Duration(len(rows))
+	limit, mayGiveUp := patience+10*budget*time.Duration(len(rows)), rows[0].isEmptyJob() && l.name != gompi
+	if mayGiveUp {
+		limit = slowStart
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, l.mpiexec(), args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), l.env...), &stdout, &stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 5 * time.Second
+	cmd := l.command(ctx, rows[0], args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 
 	start := time.Now()
 	var err error
@@ -44,14 +59,16 @@ func (l *library) runJob(rows []row, budget time.Duration) (map[string]float64, 
 		err = cmd.Run()
 	}
 	elapsed := time.Since(start)
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && mayGiveUp {
+		return map[string]float64{rows[0].name: math.Inf(1)}, nil
+	} else if ctx.Err() != nil {
 		err = fmt.Errorf("no end after %v", limit)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%v: %w\n%s%s", cmd, err, &stdout, &stderr)
 	}
-	if rows[0].name == emptyJob {
-		return map[string]float64{emptyJob: float64(elapsed.Microseconds())}, nil
+	if rows[0].isEmptyJob() {
+		return map[string]float64{rows[0].name: float64(elapsed.Microseconds())}, nil
 	}
 	return parseResults(stdout.String(), rows)
 }
