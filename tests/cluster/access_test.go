@@ -22,11 +22,19 @@ import (
 	"gompi/impl/pmi"
 )
 
-// While salloc starts mpiexec, ss may list salloc's sockets under both names.
 var heldOnlyByJob = regexp.MustCompile(`users:\((\("(traffic|mpiexec)",[^)]*\),?)+\)`)
 
 // listening returns the TCP addresses at which the job's processes listen on a host.
-func (c cluster) listening(host string) (places []netip.AddrPort) {
+//
+// A process that Slurm has just forked holds Slurm's sockets for a moment. ss reads the processes
+// before the sockets, so it may miss the owner of a new one; a second look cannot.
+func (c cluster) listening(host string) []netip.AddrPort {
+	c.t.Helper()
+	first, second := c.seemsListening(host), c.seemsListening(host)
+	return slices.DeleteFunc(first, func(place netip.AddrPort) bool { return !slices.Contains(second, place) })
+}
+
+func (c cluster) seemsListening(host string) (places []netip.AddrPort) {
 	c.t.Helper()
 	for line := range strings.Lines(c.sh(host, "ss --no-header --listening --tcp --numeric --processes")) {
 		if !heldOnlyByJob.MatchString(line) {

@@ -58,45 +58,66 @@ func newGuests(t *testing.T) guests {
 	create(t, g.path("known_hosts"), "* "+succeed(t, rig.Job{Program: "cat", Args: []string{g.path("key.pub")}}))
 	create(t, g.path("config"), strings.ReplaceAll(sshConfig, "FOLDER", g.folder))
 	create(t, g.path("ssh"), fmt.Sprintf("#!/bin/sh\nexec ssh -F %s \"$@\"\n", quote(g.path("config"))))
-	var ended []chan struct{}
+	var ended []chan error
 	for i, name := range guestNames {
 		create(t, g.path(name), fmt.Sprintf("#!/bin/sh\necho $$ >\"$0.pid\"\nexec setpriv --pdeathsig TERM bash guest.sh %s\n",
 			quote("-link", g.folder, strconv.Itoa(i+1), "sh", "-ec", serveSSH, "sh", g.folder, servers)))
 		ended = append(ended, g.connect(name))
 	}
 	for i, name := range guestNames {
-		for up := false; !up; {
-			select {
-			case <-ended[i]:
-				t.Fatalf("%s did not come up", name)
-			case <-time.After(50 * time.Millisecond):
-				_, err := os.Stat(g.path(name + ".control"))
-				up = err == nil
+		// An emulated boot fails now and then on a busy machine. No part of gompi has run by then.
+		const attempts = 3
+		for attempt := 1; ; attempt++ {
+			err := g.awaitBoot(name, ended[i])
+			if err == nil {
+				break
 			}
+			t.Logf("%s did not come up: %v", name, err)
+			if attempt == attempts {
+				t.FailNow()
+			}
+			ended[i] = g.connect(name)
 		}
 	}
 	return g
 }
 
-// connect boots a guest, and returns a channel that closes when it has gone.
-func (g guests) connect(name string) chan struct{} {
+func (g guests) awaitBoot(name string, ended chan error) error {
+	for {
+		select {
+		case err := <-ended:
+			return err
+		case <-time.After(50 * time.Millisecond):
+			if _, err := os.Stat(g.path(name + ".control")); err == nil {
+				return nil
+			}
+		}
+	}
+}
+
+// connect boots a guest, and returns a channel that tells how it went once it has gone.
+func (g guests) connect(name string) chan error {
 	g.t.Helper()
-	cmd := exec.Command(g.path("ssh"), "-M", "-N", "-o", "ConnectTimeout=300", "-o", "ProxyCommand="+quote(g.path(name)), name)
-	cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
-	started, ended := make(chan error), make(chan struct{})
+	cmd := exec.Command(g.path("ssh"), "-M", "-N", "-o", "ConnectTimeout=150", "-o", "ProxyCommand="+quote(g.path(name)), name)
+	var said strings.Builder
+	cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = &said, &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}, patience
+	started, ended := make(chan error), make(chan error, 1)
 	go func() {
 		// The signal comes when the forking thread ends, and other tests end threads that are free.
 		runtime.LockOSThread()
 		defer close(ended)
 		started <- cmd.Start()
-		_ = cmd.Wait() // it always ends by force
+		_ = cmd.Wait() // the status is in ProcessState
+		ended <- fmt.Errorf("ssh ended with %v and said %q", cmd.ProcessState, said.String())
 	}()
 	if err := <-started; err != nil {
 		g.t.Fatal(err)
 	}
 	g.t.Cleanup(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM) // it may have ended
-		<-ended
+		if err := <-ended; err != nil {
+			g.t.Logf("%s: %v", name, err)
+		}
 	})
 	return ended
 }
