@@ -58,7 +58,6 @@ func emitLayout() files {
 		{"KIND_MESSAGE", uint64(request.Message)},
 		{"INLINE_BYTES", request.InlineBytes},
 		{"MAX_TAG", request.MaxTag},
-		{"MAX_SHORTCUT_BYTES", coll.MaxShortcutBytes},
 		{"SEND_VALUE", uint64(coll.SendValue)},
 		{"RECEIVE_VALUE", uint64(coll.ReceiveValue)},
 		{"SEND_BLOCK", uint64(coll.SendBlock)},

@@ -15,7 +15,7 @@ struct operation {
 INLINE bool play(struct engine *e, const struct comm *c, struct shortcut *s, const struct step *steps, int len,
                  struct operation r)
 {
-    char operand[MAX_SHORTCUT_BYTES];
+    char operand[MAX_SHORTCUT_BLOCK];
     const void *value = r.in;
     int32_t tag = (s->progress.started + 1) & (MAX_TAG >> 1); /* coll.serialMask */
     int played = 0;
@@ -58,7 +58,7 @@ int gompi_lane_barrier(MPI_Comm comm)
     return leave(c && s->barrier.len && play(e, c, s, s->barrier.steps, s->barrier.len, (struct operation){0}));
 }
 
-INLINE bool serves(const struct trace *trace, int64_t bytes) { return trace->len && bytes >= trace->least && bytes <= MAX_SHORTCUT_BLOCK; }
+INLINE bool serves(const struct trace *trace, int64_t bytes) { return trace->len && bytes >= trace->least && bytes <= trace->most; }
 
 int gompi_lane_reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, const int *root,
                       MPI_Comm comm)
@@ -72,8 +72,7 @@ int gompi_lane_reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_D
     const struct trace *trace = root ? &s->direct[DIRECT_REDUCE] : &s->allreduce;
     bool leaf = c && root && *root != c->rank;
     struct operation r = {kernel_for(datatype), op, sendbuf == MPI_IN_PLACE && !leaf ? recvbuf : sendbuf, recvbuf, 0};
-    if (!c || !r.combine || !describe_buffer(&in, r.in, count, datatype) || !in.size || in.size > MAX_SHORTCUT_BYTES ||
-        !serves(trace, r.bytes = in.size))
+    if (!c || !r.combine || !describe_buffer(&in, r.in, count, datatype) || !in.size || !serves(trace, r.bytes = in.size))
         return leave(0);
     if (leaf)
         return leave((unsigned)*root < (unsigned)c->size && play(e, c, s, &(struct step){SEND_VALUE, *root}, 1, r));

@@ -7,21 +7,43 @@
 
 typedef void kernel(MPI_Op op, const void *left, const void *right, void *out, int64_t bytes);
 
+#define VECTOR __attribute__((vector_size(16)))
+typedef uint64_t VECTOR bits;
+
+INLINE bits choose(bits mask, bits yes, bits no) { return (mask & yes) | (~mask & no); }
+
 /* The same bits as impl/op's kernels, which a peer may be using: the left
  * operand wins a tie, and the right one's NaN wins a sum. */
-#define KERNEL(name, type, wrapping)                                                            \
-    static void name(MPI_Op op, const void *left, const void *right, void *out, int64_t bytes) \
-    {                                                                                           \
-        for (int64_t at = 0; at < bytes; at += sizeof(type)) {                                  \
-            type l, r;                                                                          \
-            memcpy(&l, (const char *)left + at, sizeof l);                                      \
-            memcpy(&r, (const char *)right + at, sizeof r);                                     \
-            if (op == MPI_SUM)                                                                  \
-                l = (wrapping)(r != r ? r : l) + (wrapping)r;                                   \
-            else if (op == MPI_MAX ? r > l : r < l)                                             \
-                l = r;                                                                          \
-            memcpy((char *)out + at, &l, sizeof l);                                             \
-        }                                                                                       \
+#define KERNEL(name, type, wrapping)                                                                            \
+    INLINE void name##_by(MPI_Op op, const char *left, const char *right, char *out, int64_t bytes)             \
+    {                                                                                                           \
+        int64_t at = 0;                                                                                         \
+        for (type VECTOR l, r; at + (int64_t)sizeof l <= bytes; at += sizeof l) {                               \
+            memcpy(&l, left + at, sizeof l);                                                                    \
+            memcpy(&r, right + at, sizeof r);                                                                   \
+            bits won = choose((bits)(op == MPI_SUM ? r != r : op == MPI_MAX ? r > l : r < l), (bits)r, (bits)l); \
+            if (op == MPI_SUM)                                                                                  \
+                won = (bits)((wrapping VECTOR)won + (wrapping VECTOR)r);                                        \
+            memcpy(out + at, &won, sizeof won);                                                                 \
+        }                                                                                                       \
+        for (type l, r; at < bytes; at += sizeof l) {                                                           \
+            memcpy(&l, left + at, sizeof l);                                                                    \
+            memcpy(&r, right + at, sizeof r);                                                                   \
+            if (op == MPI_SUM)                                                                                  \
+                l = (wrapping)(r != r ? r : l) + (wrapping)r;                                                   \
+            else if (op == MPI_MAX ? r > l : r < l)                                                             \
+                l = r;                                                                                          \
+            memcpy(out + at, &l, sizeof l);                                                                     \
+        }                                                                                                       \
+    }                                                                                                           \
+    static void name(MPI_Op op, const void *left, const void *right, void *out, int64_t bytes)                  \
+    {                                                                                                           \
+        if (op == MPI_SUM)                                                                                      \
+            name##_by(MPI_SUM, left, right, out, bytes);                                                        \
+        else if (op == MPI_MAX)                                                                                 \
+            name##_by(MPI_MAX, left, right, out, bytes);                                                        \
+        else                                                                                                    \
+            name##_by(MPI_MIN, left, right, out, bytes);                                                        \
     }
 
 KERNEL(combine_int8, int8_t, uint8_t)

@@ -37,7 +37,6 @@
 #define KIND_MESSAGE 0x3
 #define INLINE_BYTES 0x20
 #define MAX_TAG 0x7fffffff
-#define MAX_SHORTCUT_BYTES 0x400
 #define SEND_VALUE 0x0
 #define RECEIVE_VALUE 0x1
 #define SEND_BLOCK 0x4
@@ -99,9 +98,10 @@ _Static_assert(sizeof(struct step) == 8 && offsetof(struct step, action) == 0 &&
 struct trace {
     int32_t len;
     int32_t least;
+    int32_t most;
     struct step steps[48];
 };
-_Static_assert(sizeof(struct trace) == 392 && offsetof(struct trace, len) == 0 && offsetof(struct trace, least) == 4 && offsetof(struct trace, steps) == 8, "as in Go");
+_Static_assert(sizeof(struct trace) == 396 && offsetof(struct trace, len) == 0 && offsetof(struct trace, least) == 4 && offsetof(struct trace, most) == 8 && offsetof(struct trace, steps) == 12, "as in Go");
 
 /* coll.Shortcut */
 struct shortcut {
@@ -111,7 +111,7 @@ struct shortcut {
     struct trace allreduce;
     struct trace direct[4];
 };
-_Static_assert(sizeof(struct shortcut) == 2368 && offsetof(struct shortcut, context) == 0 && offsetof(struct shortcut, progress) == 8 && offsetof(struct shortcut, barrier) == 16 && offsetof(struct shortcut, allreduce) == 408 && offsetof(struct shortcut, direct) == 800, "as in Go");
+_Static_assert(sizeof(struct shortcut) == 2392 && offsetof(struct shortcut, context) == 0 && offsetof(struct shortcut, progress) == 8 && offsetof(struct shortcut, barrier) == 16 && offsetof(struct shortcut, allreduce) == 412 && offsetof(struct shortcut, direct) == 808, "as in Go");
 
 /* lane.Window */
 struct window {
@@ -132,7 +132,7 @@ struct state {
     struct shortcut shortcuts[1280];
     struct window windows[64];
 };
-_Static_assert(sizeof(struct state) == 3088416 && offsetof(struct state, engine) == 0 && offsetof(struct state, owner) == 8 && offsetof(struct state, threads) == 16 && offsetof(struct state, answers) == 20 && offsetof(struct state, logs_clock) == 24 && offsetof(struct state, comms) == 32 && offsetof(struct state, datatypes) == 40992 && offsetof(struct state, shortcuts) == 56352 && offsetof(struct state, windows) == 3087392, "as in Go");
+_Static_assert(sizeof(struct state) == 3119136 && offsetof(struct state, engine) == 0 && offsetof(struct state, owner) == 8 && offsetof(struct state, threads) == 16 && offsetof(struct state, answers) == 20 && offsetof(struct state, logs_clock) == 24 && offsetof(struct state, comms) == 32 && offsetof(struct state, datatypes) == 40992 && offsetof(struct state, shortcuts) == 56352 && offsetof(struct state, windows) == 3118112, "as in Go");
 
 /* mem.Table */
 struct table {

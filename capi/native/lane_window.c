@@ -50,14 +50,13 @@ int gompi_lane_accumulate(const void *origin, void *result, MPI_Count count, MPI
     kernel *combine = kernel_for(datatype);
     struct window_shortcut *s = find_window(win, rank);
     bool known = has_kernel(op) || op == MPI_REPLACE || (op == MPI_NO_OP && result);
-    if (!known || !combine || !describe_buffer(&t, op == MPI_NO_OP ? result : origin, count, datatype) ||
-        t.size > MAX_SHORTCUT_BYTES)
+    if (!known || !combine || !describe_buffer(&t, op == MPI_NO_OP ? result : origin, count, datatype))
         return leave(0);
     void *target = locate(s, rank, disp, t.size);
     int32_t unguarded = 0, *guard = target ? (int32_t *)((char *)s->guards + (int64_t)rank * GUARD_STRIDE) : NULL;
     if (!guard || !__atomic_compare_exchange_n(guard, &unguarded, 1, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
         return leave(0);
-    char before[MAX_SHORTCUT_BYTES]; /* programs do pass one variable as origin and result */
+    char before[MOST_BYTES]; /* programs do pass one variable as origin and result */
     copy(before, target, t.size);
     if (op == MPI_REPLACE)
         memmove(target, origin, t.size);

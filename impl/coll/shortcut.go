@@ -36,14 +36,12 @@ type Step struct {
 // Trace is the steps of one operation, or none if it has no such form.
 type Trace struct {
 	Len   int32
-	Least int32 // the shortest block that it holds for; the longest is MaxShortcutBlock
+	Least int32 // the shortest block that it holds for
+	Most  int32 // and the longest
 	Steps [48]Step
 }
 
-// MaxShortcutBytes is the largest reduction that a Shortcut serves.
-const MaxShortcutBytes = 1 << 10
-
-// MaxShortcutBlock is the largest block of an operation that only moves data.
+// MaxShortcutBlock is the largest block that a Shortcut serves.
 const MaxShortcutBlock = ch3.WholeLimit
 
 // Progress is how far a team has come. It is pointer-free.
@@ -65,7 +63,7 @@ type Shortcut struct {
 func (t *Team) Share(s *Shortcut) {
 	*s = Shortcut{Context: t.ctx.ID, Progress: *t.progress}
 	t.trace(&s.Barrier, (*exec).barrier, reductionSteps)
-	t.trace(&s.Allreduce, (*exec).smallAllreduce, reductionSteps)
+	t.trace(&s.Allreduce, func(x *exec) { s.Allreduce.Most = int32(x.smallAllreduce()) }, reductionSteps)
 	t.progress = &s.Progress
 }
 
@@ -109,11 +107,16 @@ func reductionSteps(recording []step) (steps []Step) {
 	return steps
 }
 
-// smallAllreduce stands for every size up to MaxShortcutBytes. Its buffers are never touched.
-func (x *exec) smallAllreduce() {
-	choice := x.chooseAllreduce(MaxShortcutBytes)
-	simple := choice == x.chooseAllreduce(1) && (choice == useDoubling || choice == useFlat)
-	if simple && x.size > 1 && x.segment() >= MaxShortcutBytes {
-		x.allreduce(datatype.Bytes(MaxShortcutBytes, 1), datatype.Bytes(2*MaxShortcutBytes, 1))
+// smallAllreduce stands for every size up to the one it returns. Its buffers are never touched.
+func (x *exec) smallAllreduce() int {
+	choice := x.chooseAllreduce(1)
+	if x.size == 1 || choice != useDoubling && choice != useFlat {
+		return 0
 	}
+	bytes := min(MaxShortcutBlock, x.segment())
+	for x.chooseAllreduce(bytes) != choice {
+		bytes /= 2
+	}
+	x.allreduce(datatype.Bytes(tracedSend, bytes), datatype.Bytes(tracedRecv, bytes))
+	return bytes
 }

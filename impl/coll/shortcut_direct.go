@@ -29,7 +29,7 @@ func (t *Team) ShareDirect(s *Shortcut, m Direct) {
 	if trace.Least != 0 {
 		return
 	}
-	trace.Least = MaxShortcutBlock
+	trace.Least, trace.Most = MaxShortcutBlock, MaxShortcutBlock
 	if t.ctx.Peers.Size() > len(trace.Steps)/2 {
 		return
 	}

@@ -73,3 +73,27 @@ func TestDirectTracesHoldOnlyWhereBlocksGoStraight(t *testing.T) {
 		})
 	}
 }
+
+func TestAllreduceTraceEndsWhereTheAlgorithmChanges(t *testing.T) {
+	for name, c := range map[string]struct {
+		ranks    int
+		settings []string
+		most     int32
+	}{
+		"default":        {3, nil, coll.MaxShortcutBlock},
+		"short segments": {3, []string{"GOMPI_COLL_SEGMENT=301"}, 301},
+		"large":          {40, []string{roomy}, 2048},
+		"forced":         {3, []string{"GOMPI_ALLREDUCE=halving"}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := make([]coll.Shortcut, c.ranks)
+			mpitest.Run(t, len(s), mpitest.Options{Env: environment(c.settings...)}, func(p *impl.Process) {
+				mine := &s[p.World().Rank()]
+				p.World().Team().Share(mine)
+				if trace := mine.Allreduce; trace.Most != c.most || (trace.Len == 0) != (c.most == 0) {
+					t.Errorf("%d steps for up to %d bytes, want a trace for up to %d", trace.Len, trace.Most, c.most)
+				}
+			})
+		})
+	}
+}

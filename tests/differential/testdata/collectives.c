@@ -46,7 +46,7 @@ static _Thread_local struct reduction open_reduction;
 static struct reduction draw_reduction(void) {
     struct reduction r = {.comm = &comms[one_in(2) ? 0 : below(COMMS)]};
     r.a = draw_arithmetic();
-    r.count = one_in(2) ? 1 + below(4) : one_in(2) ? below(70) : PICK(32, 256, 1024, 1024, 5000) / r.a.unit + below(3) - 1;
+    r.count = one_in(2) ? 1 + below(4) : one_in(2) ? below(70) : PICK(32, 256, 1024, 4096, 4096, 5000) / r.a.unit + below(3) - 1;
     r.operands = draw();
     r.in = guarded(r.count * r.a.unit);
     r.out = guarded(r.count * r.a.unit);

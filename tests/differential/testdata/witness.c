@@ -26,7 +26,7 @@ static void get_count(void) { MPI_Get_count(&status, MPI_INT, &got); }
 static void allreduce(void) { MPI_Allreduce(&one, &got, 1, MPI_INT, MPI_SUM, WORLD); }
 static void alltoall(void) { MPI_Alltoall(pair, 1, MPI_INT, pair_got, 1, MPI_INT, WORLD); }
 static void allgather(void) { MPI_Allgather(&one, 1, MPI_INT, pair_got, 1, MPI_INT, WORLD); }
-static void long_allreduce(void) { MPI_Allreduce(out, in, 1024 / sizeof(int), MPI_INT, MPI_SUM, WORLD); }
+static void long_allreduce(void) { MPI_Allreduce(out, in, 4096 / sizeof(int), MPI_INT, MPI_SUM, WORLD); }
 static void in_parts(void) { MPI_Sendrecv(out, IN_PARTS, MPI_BYTE, peer, 1, in, IN_PARTS, MPI_BYTE, peer, 1, WORLD, &status); }
 static void put(void) { MPI_Put(&one, 1, MPI_INT, peer, 0, 1, MPI_INT, window); }
 static void get(void) { MPI_Get(&got, 1, MPI_INT, peer, 1, 1, MPI_INT, window); }
