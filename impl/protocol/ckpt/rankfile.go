@@ -19,6 +19,8 @@ const (
 	chunkBytes = 4 << 20
 	// Smaller pieces are gathered, and larger ones pass the buffer by.
 	bufferBytes = 64 << 10
+	// cachedBytes is how far behind the writing the page cache is let go. The disk has usually caught up by then.
+	cachedBytes = 8 * chunkBytes
 )
 
 // write makes a rank's file, and returns once it is on the disk.
@@ -54,8 +56,15 @@ func create(path string, fill func(*os.File) error) error {
 	}
 	if err = fill(file); err == nil {
 		err = file.Sync()
+		uncache(file, 0, 0)
 	}
 	return cmp.Or(err, file.Close())
+}
+
+// uncache frees the pages of a range that are on the disk; a length of 0 reaches to the end. They are
+// seldom read, would crowd out the program's, and would be freed by rank 0 alone when it removes the file.
+func uncache(file *os.File, offset, length int) {
+	_ = unix.Fadvise(int(file.Fd()), int64(offset), int64(length), unix.FADV_DONTNEED) // only a hint
 }
 
 // stream writes from where the pieces lie. The checksum follows the kernel, which
@@ -87,6 +96,9 @@ func stream(file *os.File, h head, pieces [][]byte) error {
 			if offset += len(chunk); offset-started >= chunkBytes {
 				end := offset &^ (bufferBytes - 1)
 				_ = unix.SyncFileRange(int(file.Fd()), int64(started), int64(end-started), unix.SYNC_FILE_RANGE_WRITE) // only a hint
+				if started >= cachedBytes {
+					uncache(file, started-cachedBytes, end-started)
+				}
 				started = end
 			}
 		}
