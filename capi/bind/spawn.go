@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"unsafe"
@@ -118,9 +119,10 @@ func ownFile() (string, error) {
 		return "", err
 	}
 	for line := range strings.Lines(string(text)) {
-		var start, end uintptr
-		_, err := fmt.Sscanf(line, "%x-%x", &start, &end)
-		if at := strings.IndexByte(line, '/'); err == nil && start <= own && own < end && at >= 0 {
+		span, _, _ := strings.Cut(line, " ")
+		_, last, _ := strings.Cut(span, "-")
+		end, _ := strconv.ParseUint(last, 16, 64)
+		if at := strings.IndexByte(line, '/'); own < uintptr(end) && at >= 0 { // the lines are in order
 			return strings.TrimSuffix(line[at:], "\n"), nil
 		}
 	}

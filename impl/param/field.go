@@ -2,6 +2,7 @@ package param
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -50,7 +51,7 @@ func (f field) setBool(text string) (nearest string, ok bool) {
 
 func (f field) setString(text string) (nearest string, ok bool) {
 	choices := f.choices()
-	if choices != nil {
+	if choices != nil && !slices.Contains(choices, text) {
 		nearest = Nearest(text, choices)
 		if !strings.EqualFold(text, nearest) {
 			return nearest, false

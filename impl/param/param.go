@@ -17,6 +17,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 //go:generate go run ./gen ../../docs/settings.md
@@ -49,19 +50,24 @@ type Setting struct {
 	Help    string
 }
 
+// A start loads the settings several times, so the tags are read only once.
+var (
+	settingsLayout  = sync.OnceValue(func() layout { return layoutOf(reflect.TypeFor[Settings]()) })
+	defaultSettings = sync.OnceValue(func() (s Settings) {
+		setDefaults(settingsLayout().in(&s))
+		return s
+	})
+)
+
 // Defaults returns the settings of an empty environment.
-func Defaults() *Settings {
-	s := new(Settings)
-	setDefaults(fieldsOf(s))
-	return s
-}
+func Defaults() *Settings { return new(defaultSettings()) }
 
 // Load reads settings from NAME=value entries. An unknown GOMPI_ name is a
 // warning and a bad value an error; both give the nearest valid one. Even with
 // an error the settings are usable: a bad value leaves its default in place.
 func Load(environ []string) (s *Settings, warnings []string, err error) {
-	s = new(Settings)
-	warnings, err = load(fieldsOf(s), environ)
+	s = Defaults()
+	warnings, err = apply(settingsLayout().in(s), environ)
 	if !s.WarnUnknown {
 		warnings = nil
 	}
@@ -85,17 +91,23 @@ func (s *Settings) All() []Setting {
 	return all
 }
 
-// fieldsOf lists the settings in the struct that registry points to.
-func fieldsOf(registry any) []field {
-	root := reflect.ValueOf(registry).Elem()
-	var fields []field
-	for _, f := range reflect.VisibleFields(root.Type()) {
-		if f.Tag.Get("env") != "" {
-			fields = append(fields, field{value: root.FieldByIndex(f.Index), tag: f.Tag})
-		}
+// layout is the fields of a struct that are settings.
+type layout []reflect.StructField
+
+func layoutOf(registry reflect.Type) layout {
+	return slices.DeleteFunc(reflect.VisibleFields(registry), func(f reflect.StructField) bool { return f.Tag.Get("env") == "" })
+}
+
+// in lists the settings in the struct that registry points to.
+func (l layout) in(registry any) []field {
+	root, fields := reflect.ValueOf(registry).Elem(), make([]field, len(l))
+	for i, f := range l {
+		fields[i] = field{value: root.FieldByIndex(f.Index), tag: f.Tag}
 	}
 	return fields
 }
+
+func fieldsOf(registry any) []field { return layoutOf(reflect.TypeOf(registry).Elem()).in(registry) }
 
 func setDefaults(fields []field) {
 	for _, f := range fields {
@@ -105,8 +117,7 @@ func setDefaults(fields []field) {
 	}
 }
 
-func load(fields []field, environ []string) (warnings []string, err error) {
-	setDefaults(fields)
+func apply(fields []field, environ []string) (warnings []string, err error) {
 	names := make([]string, len(fields))
 	for i, f := range fields {
 		names[i] = f.name()

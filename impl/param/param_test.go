@@ -23,7 +23,8 @@ func sampleDefaults() sample {
 }
 
 func loadSample(environ ...string) (s sample, warnings []string, err error) {
-	warnings, err = load(fieldsOf(&s), environ)
+	setDefaults(fieldsOf(&s))
+	warnings, err = apply(fieldsOf(&s), environ)
 	return s, warnings, err
 }
 

@@ -12,9 +12,13 @@ import (
 	"gompi/impl/mem"
 )
 
-// A sender counts as busy once it has filled its small ring this far. With few
-// neighbours there are large rings for all, and it moves at once.
-const busyBytes = 16 << 10
+// A sender moves to a large ring once it would fill its small one this far.
+const (
+	busyBytes = 16 << 10
+	// With few neighbours there are large rings for all. Filling one with pages takes
+	// milliseconds, so peers that only meet at the job's end do without.
+	greetingBytes = 4 * ring.LineBytes
+)
 
 type link struct {
 	from    *endpoint
@@ -46,10 +50,8 @@ func (e *endpoint) Connect(peer channel.Peer) (channel.Link, error) {
 	l := &link{from: e, to: to, outlet: mem.At[ring.Outlet](outlet), slot: mem.At[slot](base), bellBit: 1 << (n % 64)}
 	*l.outlet = ring.Outlet{Writer: ring.NewWriter(base+slotRingOffset, smallShape), Arrival: mem.Of(&to.header.arrival)}
 	l.slot.sender = e.setup.Self
-	if e.setup.Neighbours-1 > to.header.rings.count() {
+	if l.moveAt = greetingBytes; e.setup.Neighbours-1 > to.header.rings.count() {
 		l.moveAt = busyBytes
-	} else {
-		l.moveToLargeRing()
 	}
 	return l, nil
 }
@@ -82,7 +84,7 @@ func (l *link) moveToLargeRing() {
 func (l *link) MaxFrame() int { return l.outlet.Writer.MaxFrame }
 
 func (l *link) Reserve(length int) mem.Addr {
-	if l.outlet.Writer.Tail >= l.moveAt {
+	if l.outlet.Writer.Tail+uint64(length) >= l.moveAt {
 		l.moveToLargeRing()
 	}
 	if length >= ring.UncachedFrom && l.outlet.Writer.Tail >= l.outlet.GaugeAt && l.bellBit == 0 {
