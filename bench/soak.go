@@ -14,7 +14,7 @@ const (
 	soakTurn = time.Second / 2
 	// tailGoal is the percentile of latency at which gompi must match the best peer.
 	tailGoal = 99.9
-	// flatGrowth is the most that resident memory may grow after the warm-up, as a multiple.
+	// flatGrowth is the most that the peak of resident memory may grow after the warm-up, as a multiple.
 	flatGrowth = 1.1
 )
 
@@ -158,8 +158,8 @@ func writeSoakGoals(w io.Writer, results []*soaked) {
 	for _, s := range results {
 		tails[s.name] = []float64{s.trips.percentile(tailGoal)}
 		if s.name == gompi {
-			growth := s.end.residentKiB / s.warm.residentKiB
-			fmt.Fprintf(w, "\ngompi's memory at the end is %.2f of that after the warm-up (goal %s).\n", growth, judge(growth, flatGrowth))
+			growth := s.end.peakKiB / s.warm.peakKiB
+			fmt.Fprintf(w, "\ngompi's peak memory at the end is %.2f of that after the warm-up (goal %s).\n", growth, judge(growth, flatGrowth))
 		}
 	}
 	if c, ok := tails.compare(); ok {

@@ -44,7 +44,7 @@ func TestSoakTable(t *testing.T) {
 | resident MiB at the peak | 20.0 | 3.00 |
 | garbage collections after the warm-up | 7 |  |
 
-gompi's memory at the end is 1.20 of that after the warm-up (goal 1.1 **missed**).
+gompi's peak memory at the end is 2.00 of that after the warm-up (goal 1.1 **missed**).
 Its p99.9 of latency is 0.50 of the best peer's (goal 1 met).
 `
 	if got.String() != want {

@@ -92,16 +92,19 @@ static void let_signals_stay_blocked(void)
 
 /* The runtime reads arguments, environment and auxiliary vector from one array,
  * laid out as the kernel does. It gets our own, since the user's GOMAXPROCS,
- * GODEBUG and the like are meant for other programs. */
+ * GODEBUG and the like are meant for other programs.
+ *
+ * A collection runs to its end in the call that starts it. A rank has one core,
+ * so a concurrent one would take that from whichever calls came next. */
 static void start_runtime(void)
 {
     static const unsigned long facts[] = {AT_PAGESZ, AT_HWCAP, AT_HWCAP2, AT_SYSINFO_EHDR};
     enum { FACTS = sizeof facts / sizeof *facts };
     static char seed[16]; /* a copy, since the runtime overwrites it */
     static struct {
-        const char *arguments[2], *environment[2];
+        const char *arguments[2], *environment[3];
         uintptr_t auxiliary[FACTS + 2][2];
-    } vector = {{"gompi"}, {"GOMAXPROCS=5"}, {{0}}};
+    } vector = {{"gompi"}, {"GOMAXPROCS=5", "GODEBUG=gcstoptheworld=2"}, {{0}}};
 
     for (int i = 0; i < FACTS; i++) {
         vector.auxiliary[i][0] = facts[i];

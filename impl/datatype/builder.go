@@ -89,5 +89,6 @@ func (b *builder) finish(r recipe) (*Type, error) {
 		t.basic = m.of.basic
 	}
 	t.setLayout(b.layout.step())
+	b.layout.release()
 	return t, nil
 }

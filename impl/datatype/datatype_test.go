@@ -269,3 +269,19 @@ func BenchmarkPieces(b *testing.B) {
 	}
 	runtime.KeepAlive(memory)
 }
+
+// The layout is built in scratch that the next type reuses.
+func TestTypeOutlivesItsScratch(t *testing.T) {
+	pairs, _ := Vector(8, 1, 2, Byte)
+	first, _ := Hindexed([]int{1, 1, 1}, []int{0, 17, 20}, pairs)
+	for range 10 {
+		_, _ = Hindexed([]int{1, 1, 1}, []int{5, 1, 9}, pairs)
+	}
+	memory := []byte("a.b.c.d.e.f.g.h..ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+	packed := make([]byte, 24)
+	Buffer{Addr: mem.AddrOf(memory), Count: 1, Type: first}.Pack(packed, 0)
+	runtime.KeepAlive(memory)
+	if want := "abcdefghACEGIKMODFHJLNPR"; string(packed) != want {
+		t.Errorf("packed %q, want %q", packed, want)
+	}
+}

@@ -1,5 +1,10 @@
 package datatype
 
+import (
+	"slices"
+	"sync"
+)
+
 // A step is a strided loop: count blocks, the first at disp and each stride
 // bytes after the one before. A block holds size bytes of data, as one run or
 // laid out by body. The zero step holds nothing.
@@ -57,6 +62,7 @@ func (s step) repeatable(stride int) step {
 		var q sequence
 		q.add(s)
 		s = step{count: 1, stride: stride, size: s.bytes(), body: q.program()}
+		q.release()
 	}
 	return s
 }
@@ -95,6 +101,22 @@ type sequence struct {
 	size  int
 	added int
 	last  step
+	spare *[]step // where steps goes back to
+}
+
+// spareSteps keeps a program that makes a type for each message from making garbage too.
+var spareSteps = sync.Pool{New: func() any { return new([]step) }}
+
+const maxSpareSteps = 1 << 14
+
+// release ends the use of a sequence. One that is never released is left to the collector.
+func (q *sequence) release() {
+	if q.spare != nil && cap(q.steps) <= maxSpareSteps {
+		clear(q.steps)
+		*q.spare = q.steps[:0]
+		spareSteps.Put(q.spare)
+	}
+	*q = sequence{}
 }
 
 func (q *sequence) add(s step) {
@@ -128,6 +150,10 @@ func (q *sequence) push(s step) {
 			return
 		}
 	}
+	if q.spare == nil {
+		q.spare = spareSteps.Get().(*[]step)
+		q.steps = *q.spare
+	}
 	q.steps = append(q.steps, s)
 }
 
@@ -158,7 +184,7 @@ func (q *sequence) isRegular() bool {
 func (q *sequence) program() *program {
 	for _, s := range q.steps {
 		if !s.isRun() {
-			return programOfSteps(q.steps)
+			return programOfSteps(slices.Clone(q.steps))
 		}
 	}
 	p := &program{runs: make([]run, len(q.steps)+1), runSize: q.steps[0].size}
