@@ -123,13 +123,17 @@ func (o *outputs) attach(rank int, at *site, theirs *childDescriptors) (stdout, 
 	return ends[0], ends[len(ends)-1]
 }
 
-// start runs a relay, which reads from the pipe if there is one.
-func (o *outputs) start(pipe *source, relay func() error) {
-	if pipe != nil {
+// start runs a relay. Its source is closed only after its end has been told, or
+// a rank's SIGPIPE could be taken for the first failure.
+func (o *outputs) start(from inlet, relay func() error) {
+	if pipe, local := from.(*source); local {
 		o.pipes = append(o.pipes, pipe)
 	}
 	o.open++
-	go func() { o.ended(relay()) }()
+	go func() {
+		o.ended(relay())
+		from.close()
+	}()
 }
 
 // finish has every stream pass on what is in its pipe and then end, even if some

@@ -67,7 +67,6 @@ func (o *outputs) attachToParent(parent *wire.Link, rank int, merged bool, their
 
 // pump sends all that a pipe gives, and an empty chunk whenever an unfinished line is due.
 func pump(from *source, send func([]byte)) {
-	defer from.close()
 	buffer := make([]byte, firstBuffer)
 	var due time.Time
 	for unfinished := 0; ; {
@@ -124,7 +123,7 @@ func (o *outputs) expect(at *site, route func(wire.Message)) error {
 			from.receipt = func() { route(wire.Message{Kind: wire.Written, Host: at.number, Rank: rank, Code: id.fd}) }
 			from.finish = sync.OnceFunc(func() { close(from.chunks) })
 			o.remote[id], s.source = from, from
-			o.start(nil, s.run)
+			o.start(from, s.run)
 		}
 	}
 	return nil

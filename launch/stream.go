@@ -33,12 +33,15 @@ type sink struct {
 	midLine *stream // whose unfinished line was written last
 }
 
+// inlet is a rank's pipe, on this host or another.
+type inlet interface {
+	read(p []byte, deadline time.Time) (int, error)
+	close()
+}
+
 // stream carries one pipe of one rank to a sink, line by line.
 type stream struct {
-	source interface {
-		read(p []byte, deadline time.Time) (int, error)
-		close()
-	}
+	source inlet
 	sink   *sink
 	prefix string
 	held   []byte // read, and not yet written
@@ -47,7 +50,6 @@ type stream struct {
 
 // run relays until the pipe ends or the sink fails.
 func (s *stream) run() error {
-	defer s.source.close()
 	var due time.Time // when the partial line must go out; zero if there is none
 	for {
 		old := len(s.held)
