@@ -102,6 +102,17 @@ static inline void *allocate(size_t bytes) {
     return memory;
 }
 
+// The most memory that this rank has had. What it has now falls and rises with each garbage collection.
+static inline long peak_bytes(void) {
+    long kib = 0;
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status) && sscanf(line, "VmHWM: %ld", &kib) != 1) {}
+    CHECK(kib > 0);
+    fclose(status);
+    return kib * 1024;
+}
+
 // A long program does one part in $SHARE of its rounds, where each costs a trip over a network.
 static inline int share_of(int rounds) {
     const char *share = getenv("SHARE");

@@ -101,14 +101,6 @@ static void any_start_order(void) {
         MPI_Request_free(&requests[i]);
 }
 
-static long resident_bytes(void) {
-    long pages = 0;
-    FILE *file = fopen("/proc/self/statm", "r");
-    CHECK(file != NULL && fscanf(file, "%*d %ld", &pages) == 1);
-    fclose(file);
-    return pages * sysconf(_SC_PAGESIZE);
-}
-
 static void cycles(int n) {
     for (int i = 0; i < n; i++) {
         static int values[1024];
@@ -129,9 +121,9 @@ static void cycles(int n) {
 static void memory_stays_flat(void) {
     int n = size == 1 ? 1000000 : 16000;
     cycles(n / 4);
-    long before = resident_bytes();
+    long before = peak_bytes();
     cycles(n);
-    CHECK(resident_bytes() - before < (size == 1 ? 6 : 16) << 20);
+    CHECK(peak_bytes() - before < (size == 1 ? 6 : 16) << 20);
 }
 
 static void bad_input(void) {

@@ -5,7 +5,6 @@
 // peers: no
 // repeat: 2 SHARE=50
 #include "check.h"
-#include <sys/resource.h>
 
 enum { MESSAGES = 1000000, BYTES = 1024, LIMIT = 256 * 1000 * 1000 };
 
@@ -29,9 +28,7 @@ int main(void) {
     }
     MPI_Finalize();
 
-    struct rusage usage;
-    CHECK_EQ(getrusage(RUSAGE_SELF, &usage), 0);
-    printf("rank %d peaked at %ld MB\n", rank, usage.ru_maxrss * 1024 / 1000000);
-    CHECK(usage.ru_maxrss * 1024 < LIMIT);
+    printf("rank %d peaked at %ld MB\n", rank, peak_bytes() / 1000000);
+    CHECK(peak_bytes() < LIMIT);
     return finish();
 }

@@ -4,19 +4,9 @@
 // alone: yes
 // peers: no
 // repeat: 2 SHARE=50
-#include <unistd.h>
-
 #include "session.h"
 
 enum { LIVE = 100000, CYCLES = 1000000 };
-
-static long resident_bytes(void) {
-    long pages = 0;
-    FILE *file = fopen("/proc/self/statm", "r");
-    CHECK(file && fscanf(file, "%*d %ld", &pages) == 1);
-    fclose(file);
-    return pages * sysconf(_SC_PAGESIZE);
-}
 
 static void handle(MPI_Comm *comm, int *code, ...) { (void)comm, (void)code; }
 static void reduce(void *in, void *inout, int *n, MPI_Datatype *type) { (void)in, (void)inout, (void)n, (void)type; }
@@ -68,10 +58,10 @@ static void check_flat(void (*cycle)(void), int cycles) {
     long before = 0;
     for (int i = 0; i < cycles; i++) {
         if (i == cycles / 4)
-            before = resident_bytes();
+            before = peak_bytes();
         cycle();
     }
-    long grown = resident_bytes() - before;
+    long grown = peak_bytes() - before;
     CHECK_EQ(grown > 3 << 20 ? grown : 0, 0);
 }
 

@@ -4,7 +4,6 @@
 // peers: no
 // repeat: no
 #include "check.h"
-#include <sys/resource.h>
 
 #define SELF MPI_COMM_SELF
 static int out, in;
@@ -46,13 +45,11 @@ static void partitioned(void) {
     MPI_Request_free(&r[1]);
 }
 
-static long peak_kilobytes_after(void (*cycle)(void), int times) {
-    struct rusage usage;
+static long peak_after(void (*cycle)(void), int times) {
     for (out = 1; out <= times; out++)
         cycle();
     CHECK_EQ(in, times);
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
+    return peak_bytes();
 }
 
 int main(void) {
@@ -60,8 +57,8 @@ int main(void) {
     MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
     void (*const cycles[])(void) = {partitioned, generalized, buffered_and_probed, exchange};
     for (int i = 0; i < LENGTH(cycles); i++) {
-        long warm = peak_kilobytes_after(cycles[i], 200000);
-        CHECK(peak_kilobytes_after(cycles[i], 1000000) < warm + 6000);
+        long warm = peak_after(cycles[i], 200000);
+        CHECK(peak_after(cycles[i], 1000000) < warm + 6000000);
     }
     return finish();
 }

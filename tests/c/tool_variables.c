@@ -5,7 +5,6 @@
 // peers: no
 #include "check.h"
 #include <pthread.h>
-#include <sys/resource.h>
 
 #define OK(call) CHECK_EQ(call, MPI_SUCCESS)
 
@@ -161,12 +160,6 @@ static void *churn(void *cycles) {
     return (void *)(wrong + MPI_T_finalize());
 }
 
-static long peak_kib(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
-}
-
 int main(void) {
     int n;
     CHECK_EQ(MPI_T_cvar_get_num(&n), MPI_T_ERR_NOT_INITIALIZED);
@@ -190,9 +183,9 @@ int main(void) {
     pthread_join(thread, &wrong);
     CHECK(wrong == NULL);
     if (rank == 0) {
-        long peak = peak_kib();
+        long peak = peak_bytes();
         CHECK(churn((void *)350000) == NULL); // three objects a cycle
-        CHECK(peak_kib() - peak < 16 * 1024);
+        CHECK(peak_bytes() - peak < 16 << 20);
     }
     MPI_Finalize();
     settings_are_fixed();

@@ -12,7 +12,6 @@
 #define MPIX_Delete_error_string MPI_Remove_error_string
 #endif
 #include <pthread.h>
-#include <sys/resource.h>
 
 static const char *string_of(int code) {
     static char text[MPI_MAX_ERROR_STRING];
@@ -91,12 +90,6 @@ static void *churn(void *cycles) {
     return (void *)wrong;
 }
 
-static long peak_kib(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
-}
-
 int main(int argc, char **argv) {
     int early, provided;
     MPI_Add_error_class(&early);
@@ -120,9 +113,9 @@ int main(int argc, char **argv) {
     CHECK(churn((void *)200000) == NULL);
     pthread_join(thread, &wrong);
     CHECK(wrong == NULL);
-    long peak = peak_kib();
+    long peak = peak_bytes();
     CHECK(churn((void *)500000) == NULL);
-    CHECK(peak_kib() - peak < 16 * 1024);
+    CHECK(peak_bytes() - peak < 16 << 20);
     CHECK_EQ(last_used(), early);
 
     MPI_Finalize();
