@@ -139,7 +139,11 @@ func (s *switchboard) introduce(peer channel.Peer, conn *os.File) error {
 func agree(conn io.ReadWriter, ours error) error {
 	const longestReason = 1000
 	if ours != nil {
-		_ = gate.Send(conn, append([]byte{1}, ours.Error()...)) // the peer finds the end in any case
+		reason := ours.Error()
+		if theirs, ok := errors.AsType[refusal](ours); ok {
+			reason = string(theirs)
+		}
+		_ = gate.Send(conn, append([]byte{1}, reason...)) // the peer finds the end in any case
 		return ours
 	}
 	verdict := []byte{0}
@@ -151,8 +155,13 @@ func agree(conn io.ReadWriter, ours error) error {
 		return nil
 	}
 	reason, _ := io.ReadAll(io.LimitReader(conn, longestReason)) // a part is better than none
-	return fmt.Errorf("it says %q", reason)
+	return refusal(reason)
 }
+
+// refusal is a peer's reason against a connection.
+type refusal string
+
+func (r refusal) Error() string { return fmt.Sprintf("it says %q", string(r)) }
 
 func (s *switchboard) makePair(peer channel.Peer) (ours introduction, err error) {
 	s.mu.Lock()
@@ -187,6 +196,8 @@ func (s *switchboard) makePair(peer channel.Peer) (ours introduction, err error)
 
 func (s *switchboard) connectPair(peer channel.Peer, theirs introduction) error {
 	const notReadyTimer = 8 // 160 µs
+	const pathTries = 3
+	start := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a, l := s.from.adapter, s.lines[peer]
@@ -194,10 +205,15 @@ func (s *switchboard) connectPair(peer channel.Peer, theirs introduction) error 
 		return s.givenUp[peer]
 	}
 	reads := min(1, a.Limits().Reads)
-	err := l.pair.ReadyToReceive(verbs.Peer{
+	far := verbs.Peer{
 		Path: a.PathTo(theirs.LID, theirs.GID), Number: theirs.Number, FirstPacket: theirs.FirstPacket,
 		MTU: min(a.MTU, int(theirs.MTU)), Reads: reads, NotReadyTimer: notReadyTimer,
-	})
+	}
+	err := l.pair.ReadyToReceive(far)
+	// On RoCE the kernel gives the peer only a second to answer ARP, so one lost packet must not be the end.
+	for tries := 1; errors.Is(err, unix.ETIMEDOUT) && tries < pathTries && time.Since(start) < s.options.Timeout/3; tries++ {
+		err = l.pair.ReadyToReceive(far)
+	}
 	if err != nil {
 		return fmt.Errorf("%s finds no path to LID %d, GID %s: %w; check that the two ports are on one fabric "+
 			"(GOMPI_IB_DEVICE, GOMPI_IB_GID_INDEX)", a, theirs.LID, theirs.GID, err)

@@ -83,6 +83,9 @@ func missingPathIsExplained(g guests) {
 // startStream returns a job that is sending large messages, and would go on for ever.
 func (g guests) startStream() *rig.Running {
 	g.t.Helper()
+	for _, name := range guestNames {
+		g.sh(name, "ip neighbour flush dev roce0") // an earlier cut may have used up its tries
+	}
 	job := g.exchange(forced)
 	job.Args = append(job.Args, g.path("never"))
 	running := rig.Start(g.t, job)

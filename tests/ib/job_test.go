@@ -92,7 +92,7 @@ func TestEveryKindOfDevice(t *testing.T) {
 		env   []string
 		cache string
 	}{
-		"RoCE":              {[]string{faults("roce"), "GOMPI_IB_MTU=256"}, ""},
+		"RoCE":              {[]string{faults("roce,lost-arp"), "GOMPI_IB_MTU=256"}, ""},
 		"no windows":        {[]string{faults("no-windows"), "GOMPI_IB_GID_INDEX=0"}, ""},
 		"no inline":         {[]string{faults("no-inline,scramble")}, ""},
 		"no rings":          {[]string{"GOMPI_IB_RINGS=0", faults("not-ready=50")}, ""},

@@ -14,7 +14,7 @@ import (
 // faults is GOMPI_IB_SOFT_FAULTS. A number that is 0 was not given.
 type faults struct {
 	portDown, noWindows, noOnDemand, noMulticast, noInline bool
-	roce, hardware, scramble, unreachable                  bool
+	roce, hardware, scramble, unreachable, lostARP         bool
 
 	refuseEvery, notReadyEvery, dropEvery int
 	memlock, cutAfter, fatalAfter         int
@@ -38,7 +38,8 @@ func strikes(count *int, every int) bool {
 func parseFaults(list string) (f faults, err error) {
 	switches := map[string]*bool{
 		"port-down": &f.portDown, "no-windows": &f.noWindows, "no-odp": &f.noOnDemand, "no-multicast": &f.noMulticast,
-		"no-inline": &f.noInline, "roce": &f.roce, "hardware": &f.hardware, "scramble": &f.scramble, "unreachable": &f.unreachable,
+		"no-inline": &f.noInline, "lost-arp": &f.lostARP,
+		"roce": &f.roce, "hardware": &f.hardware, "scramble": &f.scramble, "unreachable": &f.unreachable,
 	}
 	numbers := map[string]*int{
 		"refuse-registration": &f.refuseEvery, "not-ready": &f.notReadyEvery, "drop-datagrams": &f.dropEvery,

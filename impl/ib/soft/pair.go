@@ -39,6 +39,7 @@ type pair struct {
 	access      verbs.Access
 	peer        verbs.Peer
 	peerLID     uint16
+	soughtPath  bool
 	sending     verbs.Sending
 	alarm       time.Duration // when the agent is to serve it, or 0
 
@@ -155,6 +156,9 @@ func (p *pair) ReadyToReceive(peer verbs.Peer) error {
 			return refuse(unix.EINVAL, "the MTU is a power of two from 256 to %d, not %d", p.device.mtu(), peer.MTU)
 		case peer.Reads < 0 || peer.Reads > maxReads || peer.NotReadyTimer > 31 || peer.Number > numberMask:
 			return refuse(unix.EINVAL, "the peer's number, reads or timer is out of range")
+		case p.device.faults.lostARP && !p.soughtPath:
+			p.soughtPath = true
+			return refuse(unix.ETIMEDOUT, "the peer has not answered ARP")
 		}
 		p.peer = peer
 		p.peerLID, err = p.device.resolve(peer.Path)
