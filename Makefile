@@ -133,7 +133,7 @@ test:
 # Go's cache of results cannot see that the built product has changed.
 run-tests test-cluster bench: export TEST_PREFIX := $(abspath $(BUILD))
 run-tests: all
-	$(GO) test $(GO_TAGS) -count=1 -timeout 20m -race ./impl/...; engine=$$?; \
+	$(GO) test $(GO_TAGS) -count=1 -timeout 20m -race ./impl/... && $(GO) test -count=1 ./impl/mem; engine=$$?; \
 		$(GO) test -count=1 -timeout 20m $$($(GO) list ./... | grep -Ev '^gompi/(impl|tests/cluster)(/|$$)') && exit $$engine
 
 # Most of its fault tests wait for a timeout, so more run at once than there are cores.

@@ -22,8 +22,11 @@ func copyLong(dst, src []byte) {
 	n := min(len(dst), len(src))
 	ahead := uintptr(unsafe.Pointer(unsafe.SliceData(dst))) - uintptr(unsafe.Pointer(unsafe.SliceData(src)))
 	// Pieces would overwrite a source that the destination starts in.
-	if ahead < uintptr(n) || n > cachedCopy {
+	if ahead < uintptr(n) || n < uncachedCopy || n > cachedCopy {
 		copy(dst, src)
+		return
+	}
+	if -ahead >= uintptr(n) && copyByHalves(dst[:n], src[:n]) {
 		return
 	}
 	const piece = uncachedCopy / 2

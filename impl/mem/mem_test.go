@@ -74,7 +74,7 @@ func TestCopyEqualsGoCopy(t *testing.T) {
 		original[i] = byte(i + i>>8 + i>>16)
 	}
 	const n = uncachedCopy + 77
-	for _, c := range []struct{ to, from, room int }{{n, 0, n}, {0, n, n}, {5, 0, n}, {0, 5, n}, {n, 0, n - 100}, {n, 0, 9}} {
+	for _, c := range []struct{ to, from, room int }{{n, 0, n}, {0, n, n}, {5, 0, n}, {0, 5, n}, {n + 60, 3, n}, {n, 0, n - 50}, {n, 0, n - 100}, {n, 0, 9}} {
 		got, want := bytes.Clone(original), bytes.Clone(original)
 		Copy(got[c.to:][:c.room], got[c.from:][:n])
 		if copy(want[c.to:][:c.room], want[c.from:][:n]); !bytes.Equal(got, want) {

@@ -1,0 +1,5 @@
+//go:build !amd64 || race
+
+package mem
+
+func copyByHalves(_, _ []byte) bool { return false }
