@@ -25,7 +25,7 @@ INLINE bool play(struct engine *e, const struct comm *c, struct shortcut *s, con
         if (step.action == SEND_VALUE || step.action == SEND_BLOCK) {
             t.buf = step.action == SEND_BLOCK ? (char *)r.in + step.rank * r.bytes : (void *)value;
             t.key = (struct key){s->context, c->rank, tag};
-            if (!send_eager(e, &t))
+            if (!send_eager(e, &t, EXCHANGE))
                 break;
             continue;
         }

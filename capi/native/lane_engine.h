@@ -94,6 +94,20 @@ INLINE void ring_claim_ahead(const struct writer *w, uint64_t length)
     }
 }
 
+/* On AMD's processors asking is not enough: a store may still wait for its line, and too few sends fit in the store
+ * queue for those waits to overlap. So this writes to the same lines, several at a time. It touches only free room. */
+INLINE void ring_take_ahead(const struct writer *w, uint64_t length)
+{
+#if defined(__x86_64__)
+    const uint64_t batch = 8 * LINE_BYTES, first = w->tail + 3 * LINE_BYTES;
+    uint64_t at = (first & -batch) + batch, end = ((first + ring_span(length)) & -batch) + batch;
+    for (; at < end && end <= w->limit && __builtin_cpu_is("amd"); at += LINE_BYTES)
+        ((volatile char *)ring_prefix(w->frames, w->mask, at))[LINE_BYTES - 1] = 0;
+#else
+    (void)w, (void)length;
+#endif
+}
+
 INLINE void *ring_peek(const struct reader *r, uint64_t *length)
 {
     uint64_t *at = ring_prefix(r->frames, r->mask, r->head), prefix = LOAD(at);

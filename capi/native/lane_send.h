@@ -42,8 +42,12 @@ APART bool send_parts(struct outlet *outlet, struct key key, const char *data, i
     return true;
 }
 
+/* What is likely to follow a send. Taking lines ahead pays where it saves each of many short messages
+ * a wait, or fills the time until an answer. */
+enum pace { STREAM, DIALOGUE, EXCHANGE };
+
 /* The work is on a copy of the writer, since the compiler takes any store to the ring to change the original. */
-INLINE bool send_whole(struct writer *writer, const struct transfer *t)
+INLINE bool send_whole(struct writer *writer, const struct transfer *t, enum pace pace)
 {
     struct header *header = ring_reserve(writer, sizeof *header + t->size);
     if (UNLIKELY(!header))
@@ -53,16 +57,18 @@ INLINE bool send_whole(struct writer *writer, const struct transfer *t)
     *header = (struct header){.kind = PACKET_WHOLE, .key = t->key};
     ring_commit(&w, sizeof *header + t->size);
     ring_claim_ahead(&w, sizeof *header + t->size);
+    if (pace == STREAM ? ring_span(sizeof *header + t->size) == LINE_BYTES : pace == DIALOGUE && t->size >= WHOLE_LIMIT / 4)
+        ring_take_ahead(&w, sizeof *header + t->size);
     writer->tail = w.tail;
     return true;
 }
 
-INLINE struct account *send_eager(struct engine *e, const struct transfer *t)
+INLINE struct account *send_eager(struct engine *e, const struct transfer *t, enum pace pace)
 {
     struct account *a = table_at(&e->accounts, t->peer);
     struct outlet *outlet = a->outlet;
     if (UNLIKELY(!outlet || t->size > e->ring_limit || a->spent + t->size > e->credit) ||
-        !(UNLIKELY(t->size > WHOLE_LIMIT) ? send_parts(outlet, t->key, t->buf, t->size) : send_whole(&outlet->writer, t)))
+        !(UNLIKELY(t->size > WHOLE_LIMIT) ? send_parts(outlet, t->key, t->buf, t->size) : send_whole(&outlet->writer, t, pace)))
         return NULL;
     a->spent += t->size;
     a->sent++;
