@@ -25,7 +25,8 @@ static inline void copy_uncached(char *to, const char *from, int64_t size)
 APART bool send_parts(struct outlet *outlet, struct key key, const char *data, int64_t total)
 {
     struct writer *w = &outlet->writer;
-    int64_t most = total < 8 * WHOLE_LIMIT ? WHOLE_LIMIT : 2 * WHOLE_LIMIT;
+    /* Each part for a distant reader ends with a fence, so fewer are better. */
+    int64_t most = total < (outlet->distant ? 4 : 8) * WHOLE_LIMIT ? WHOLE_LIMIT : 2 * WHOLE_LIMIT;
     if (w->tail >= outlet->gauge_at || !ring_reserve(w, total + (total / most + 1) * LINE_BYTES))
         return false;
     for (int64_t at = 0; at < total; at += most) {
