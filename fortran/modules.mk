@@ -29,6 +29,8 @@ $(modules_stamp): $(addprefix $(BUILD)/,$(module_sources) $(module_builder) bin/
 	@if command -v -- "$$module_compiler" >/dev/null || command -v -- "$${module_compiler%% *}" >/dev/null; then \
 		echo "$(BUILD)/bin/mpifort -fc=$$module_compiler -build-modules"; \
 		$(BUILD)/bin/mpifort "-fc=$$module_compiler" -build-modules; \
+	elif [ -z "$$module_compiler" ]; then \
+		echo "Left out the Fortran modules, since FC is empty. 'mpifort -build-modules' builds them."; \
 	else \
 		echo "Left out the Fortran modules: there is no compiler '$$module_compiler'. Install gfortran or set FC, then run make again."; \
 	fi
