@@ -995,7 +995,7 @@ func callMPIAllocmem(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	baseptr, err = proc.AllocMem(size, info)
+	baseptr, err = allocMem(size, info)
 	if err == nil {
 		c.storeInt(2, 8, int(baseptr))
 	}
@@ -2982,7 +2982,7 @@ func callMPIFreemem(c *call) (err error) {
 	if c.err != nil {
 		return c.err
 	}
-	err = proc.FreeMem(base)
+	err = freeMem(base)
 	return err
 }
 

@@ -35,6 +35,7 @@ func emitLayout() files {
 		{"LINE_BYTES", ring.LineBytes},
 		{"PREFIX_BYTES", ring.PrefixBytes},
 		{"CONTROL_BYTES", ring.ControlBytes},
+		{"FLUSH_AHEAD", ring.FlushAhead},
 		{"POLL_BUDGET", ring.PollBudget},
 		{"HASH_FACTOR", match.HashFactor},
 		{"PATTERN_ANY_SOURCE", uint64(match.AnySource)},

@@ -54,6 +54,7 @@ type State struct {
 	Datatypes [256 + Slots]Datatype
 	Shortcuts [256 + Slots]coll.Shortcut // by communicator
 	Windows   [WindowSlots]Window
+	Blocks    [8]Block // the latest first
 }
 
 func slot(handle int32) (index int, ok bool) {

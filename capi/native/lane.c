@@ -2,6 +2,9 @@
 #include "lane.h"
 
 #include <pthread.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 
 #include "functions.h"
 #include "lane_receive.h"
@@ -9,8 +12,11 @@
 
 #define HANDLE_INDEX ((1u << 26) - 1)
 #define REQUEST_BITS (1u << 31 | MPI_REQUEST_NULL)
+#define LONG_STREAM 8
+#define PAUSES_IN_STREAM 20
 
 struct state gompi_lane;
+bool gompi_lane_flushes;
 
 /* A forked child shares the parent's rings, and must not touch them. */
 static void close_in_child(void)
@@ -22,6 +28,10 @@ static void close_in_child(void)
 void *gompi_lane_state(void)
 {
     pthread_atfork(NULL, NULL, close_in_child);
+#if defined(__x86_64__)
+    unsigned features, unused;
+    gompi_lane_flushes = __builtin_cpu_is("amd") && __get_cpuid_count(7, 0, &unused, &features, &unused, &unused) && features & bit_CLFLUSHOPT;
+#endif
     return &gompi_lane;
 }
 
@@ -52,7 +62,7 @@ INLINE int receive(struct engine *e, struct transfer *t, MPI_Status *status, int
     if (UNLIKELY(t->begun)) {
         MPI_Request handle = (MPI_Request)(REQUEST_BITS | t->begun);
         struct request *r = table_at(&e->records, t->begun);
-        if (!spin(e, r, NULL)) {
+        if (!spin(e, r, NULL, 1)) {
             leave(0);
             *code = gompi_cross(GOMPI_CALL_MPI_Wait, (gompi_word[]){(gompi_word)&handle, (gompi_word)status});
             return 1;
@@ -158,7 +168,9 @@ int gompi_lane_waitall(int count, MPI_Request requests[], MPI_Status statuses[])
     bool ignore = statuses == MPI_STATUSES_IGNORE;
     for (int i = 0; i < count; i++) {
         const struct request *r = find_request(e, requests[i]);
-        if (r ? !spin(e, r, NULL) : !ignore || requests[i] != MPI_REQUEST_NULL)
+        /* A reader at the writer's heels takes each line from it twice. With many to come, nothing is lost by waiting. */
+        int pauses = count - i >= LONG_STREAM && e->posted.index.count >= LONG_STREAM ? PAUSES_IN_STREAM : 1;
+        if (r ? !spin(e, r, NULL, pauses) : !ignore || requests[i] != MPI_REQUEST_NULL)
             return leave(0);
     }
     for (int i = 0; i < count; i++) {

@@ -56,6 +56,9 @@ int gompi_lane_accumulate(const void *origin, void *result, MPI_Count count, MPI
                           MPI_Aint disp, MPI_Op op, MPI_Win win);
 int gompi_lane_flush(int rank, MPI_Win win);
 
+int gompi_lane_alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr);
+int gompi_lane_free_mem(const void *base);
+
 /* Returns the lane.State for Go to fill in. */
 void *gompi_lane_state(void);
 

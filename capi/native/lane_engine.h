@@ -80,34 +80,6 @@ INLINE void ring_commit(struct writer *w, uint64_t length)
     w->tail = next;
 }
 
-/* Asks the reader's cache for the lines of a later frame as long as the last, all at once. Stores
- * would take them one by one. The next few stay, since the reader may be polling there. */
-INLINE void ring_claim_ahead(const struct writer *w, uint64_t length)
-{
-    for (uint64_t at = 0; at < ring_span(length); at += LINE_BYTES) {
-        const uint64_t *line = ring_prefix(w->frames, w->mask, w->tail + 3 * LINE_BYTES + at);
-#if defined(__x86_64__)
-        __asm__ volatile("prefetchw %0" ::"m"(*line));
-#else
-        __builtin_prefetch(line, 1);
-#endif
-    }
-}
-
-/* On AMD's processors asking is not enough: a store may still wait for its line, and too few sends fit in the store
- * queue for those waits to overlap. So this writes to the same lines, several at a time. It touches only free room. */
-INLINE void ring_take_ahead(const struct writer *w, uint64_t length)
-{
-#if defined(__x86_64__)
-    const uint64_t batch = 8 * LINE_BYTES, first = w->tail + 3 * LINE_BYTES;
-    uint64_t at = (first & -batch) + batch, end = ((first + ring_span(length)) & -batch) + batch;
-    for (; at < end && end <= w->limit && __builtin_cpu_is("amd"); at += LINE_BYTES)
-        ((volatile char *)ring_prefix(w->frames, w->mask, at))[LINE_BYTES - 1] = 0;
-#else
-    (void)w, (void)length;
-#endif
-}
-
 INLINE void *ring_peek(const struct reader *r, uint64_t *length)
 {
     uint64_t *at = ring_prefix(r->frames, r->mask, r->head), prefix = LOAD(at);

@@ -14,6 +14,7 @@
 #define LINE_BYTES 0x40
 #define PREFIX_BYTES 0x8
 #define CONTROL_BYTES 0x80
+#define FLUSH_AHEAD 0x4000
 #define POLL_BUDGET 0x40
 #define HASH_FACTOR 0x9e3779b97f4a7c15
 #define PATTERN_ANY_SOURCE 0x1
@@ -120,6 +121,14 @@ struct window {
 };
 _Static_assert(sizeof(struct window) == 16 && offsetof(struct window, shortcut) == 0 && offsetof(struct window, handle) == 8, "as in Go");
 
+/* lane.Block */
+struct block {
+    void *base;
+    int64_t size;
+    _Bool idle;
+};
+_Static_assert(sizeof(struct block) == 24 && offsetof(struct block, base) == 0 && offsetof(struct block, size) == 8 && offsetof(struct block, idle) == 16, "as in Go");
+
 /* lane.State */
 struct state {
     void *engine;
@@ -131,8 +140,9 @@ struct state {
     struct datatype datatypes[1280];
     struct shortcut shortcuts[1280];
     struct window windows[64];
+    struct block blocks[8];
 };
-_Static_assert(sizeof(struct state) == 3119136 && offsetof(struct state, engine) == 0 && offsetof(struct state, owner) == 8 && offsetof(struct state, threads) == 16 && offsetof(struct state, answers) == 20 && offsetof(struct state, logs_clock) == 24 && offsetof(struct state, comms) == 32 && offsetof(struct state, datatypes) == 40992 && offsetof(struct state, shortcuts) == 56352 && offsetof(struct state, windows) == 3118112, "as in Go");
+_Static_assert(sizeof(struct state) == 3119328 && offsetof(struct state, engine) == 0 && offsetof(struct state, owner) == 8 && offsetof(struct state, threads) == 16 && offsetof(struct state, answers) == 20 && offsetof(struct state, logs_clock) == 24 && offsetof(struct state, comms) == 32 && offsetof(struct state, datatypes) == 40992 && offsetof(struct state, shortcuts) == 56352 && offsetof(struct state, windows) == 3118112 && offsetof(struct state, blocks) == 3119136, "as in Go");
 
 /* mem.Table */
 struct table {

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <time.h>
 
+#include "lane_copy.h"
 #include "lane_transfer.h"
 
 INLINE struct request *new_request(struct engine *e, uint8_t kind, const struct transfer *t, uint32_t *id)
@@ -52,8 +53,15 @@ APART bool keep(struct engine *e, int peer, struct account *a, const struct head
             return false;
     uint32_t id = table_take(&e->records);
     struct request *m = table_at(&e->records, id);
-    *m = (struct request){.entry = {.key = header->key, .order = ++e->unexpected.order},
-                          .total = size, .peer = peer, .sequence = a->received + 1, .kind = KIND_MESSAGE};
+    /* In halves, since a compiler clears more with a slow string instruction. */
+    memset(m, 0, sizeof *m / 2);
+    memset((char *)m + sizeof *m / 2, 0, sizeof *m / 2);
+    m->entry.key = header->key;
+    m->entry.order = ++e->unexpected.order;
+    m->total = size;
+    m->peer = peer;
+    m->sequence = a->received + 1;
+    m->kind = KIND_MESSAGE;
     if (size > INLINE_BYTES) {
         m->addr = *spares(e, m->size = size);
         *spares(e, size) = *(void **)m->addr;
@@ -118,7 +126,7 @@ APART enum outcome deliver_part(struct engine *e, struct reader *ring, const str
         a->owed += part->size;
         a->received++;
     }
-    memcpy((char *)r->addr + r->moved, part + 1, length - sizeof *part);
+    copy_foreign((char *)r->addr + r->moved, (const char *)(part + 1), length - sizeof *part);
     r->moved += length - sizeof *part;
     r->state = r->moved < r->total ? STATE_MOVING : STATE_DONE;
     a->inbound = r->moved < r->total ? id : 0;
@@ -218,8 +226,8 @@ INLINE bool may_be_remote(const struct engine *e, int peer)
 }
 
 /* Waits until r is done or, without r, until "last" has its message or has begun. Long
- * waits are Go's, so this gives up after a while. */
-INLINE bool spin(struct engine *e, const struct request *r, struct transfer *last)
+ * waits are Go's, so this gives up after a while. It pauses so many times between two looks. */
+INLINE bool spin(struct engine *e, const struct request *r, struct transfer *last, int pauses)
 {
     for (int64_t idle = 0; !r || r->state != STATE_DONE;) {
         enum outcome p = poll_rings(e, last);
@@ -229,10 +237,13 @@ INLINE bool spin(struct engine *e, const struct request *r, struct transfer *las
             return false;
         if (p == NEEDS_GO || (p == NOTHING && (++idle > e->spins + e->yields || LOAD(&owner()->lock) == WANTED)))
             return false;
-        if (p == NOTHING && idle <= e->spins)
-            spin_pause();
-        else if (p == NOTHING && !yield(e))
+        if (p == NOTHING && idle <= e->spins) {
+            for (int i = 0; i < pauses; i++)
+                spin_pause();
+            idle += pauses - 1;
+        } else if (p == NOTHING && !yield(e)) {
             return false;
+        }
     }
     return true;
 }
@@ -240,7 +251,7 @@ INLINE bool spin(struct engine *e, const struct request *r, struct transfer *las
 INLINE bool receive_whole(struct engine *e, struct transfer *t)
 {
     enum outcome p = take_over(e, t);
-    return p == RECEIVED || (p == NOTHING && spin(e, NULL, t));
+    return p == RECEIVED || (p == NOTHING && spin(e, NULL, t, 1));
 }
 
 #endif

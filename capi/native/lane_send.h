@@ -2,42 +2,41 @@
 #ifndef GOMPI_LANE_SEND_H
 #define GOMPI_LANE_SEND_H
 
-#if defined(__x86_64__)
-#include <emmintrin.h>
-#endif
-
+#include "lane_ahead.h"
+#include "lane_copy.h"
 #include "lane_transfer.h"
 
-/* As mem.CopyUncached. Frames put "to" at the start of a line. */
-static inline void copy_uncached(char *to, const char *from, int64_t size)
+/* As Outlet.SendUncached. */
+INLINE void send_uncached(struct writer *w, const struct packet *head, const char *data, int64_t size)
 {
-    int64_t at = 0;
-#if defined(__x86_64__)
-#pragma GCC unroll 4
-    for (; at < (size & -LINE_BYTES); at += 16)
-        _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
-    _mm_sfence();
-#endif
-    memcpy(to + at, from + at, size - at);
+    uint64_t *at = ring_prefix(w->frames, w->mask, w->tail), length = sizeof *head + size, next = w->tail + ring_span(length);
+    stream_head(at, ~ring_stamp(w->tail), head);
+    stream_head(ring_prefix(w->frames, w->mask, next), ~ring_stamp(next), head);
+    copy_uncached((char *)at + LINE_BYTES, data, size);
+    stream_head(at, length << 32 | ring_stamp(w->tail), head);
+    w->tail = next;
 }
 
-/* Sends all the parts of a message, or none. */
+/* Sends all the parts of a message, or none. Their sizes are those of partBytes and emitUncached. */
 APART bool send_parts(struct outlet *outlet, struct key key, const char *data, int64_t total)
 {
     struct writer *w = &outlet->writer;
-    /* Each part for a distant reader ends with a fence, so fewer are better. */
-    int64_t most = total < (outlet->distant ? 4 : 8) * WHOLE_LIMIT ? WHOLE_LIMIT : 2 * WHOLE_LIMIT;
-    if (w->tail >= outlet->gauge_at || !ring_reserve(w, total + (total / most + 1) * LINE_BYTES))
+    int64_t most = (total < 16 * WHOLE_LIMIT ? WHOLE_LIMIT : total / 8 & -WHOLE_LIMIT) << outlet->distant;
+    if (most > w->max_frame - (int64_t)sizeof(struct packet))
+        most = w->max_frame - sizeof(struct packet);
+    if (w->tail >= outlet->gauge_at || !ring_reserve(w, total + (total / most + 2) * LINE_BYTES))
         return false;
-    for (int64_t at = 0; at < total; at += most) {
+    struct packet head = {.header = {.kind = PACKET_FIRST, .key = key}, .size = total};
+    for (int64_t at = 0; at < total; at += most, head.header.kind = PACKET_MORE) {
         int64_t size = total - at < most ? total - at : most;
+        if (outlet->distant) {
+            send_uncached(w, &head, data + at, size);
+            continue;
+        }
         struct packet *part = ring_reserve(w, sizeof *part + size);
         __builtin_prefetch(ring_prefix(w->frames, w->mask, w->tail + ring_span(sizeof *part + size)));
-        if (outlet->distant)
-            copy_uncached((char *)(part + 1), data + at, size);
-        else
-            memcpy(part + 1, data + at, size);
-        *part = (struct packet){.header = {.kind = at ? PACKET_MORE : PACKET_FIRST, .key = key}, .size = total};
+        copy_long(part + 1, data + at, size);
+        *part = head;
         ring_commit(w, sizeof *part + size);
     }
     return true;
@@ -48,8 +47,12 @@ APART bool send_parts(struct outlet *outlet, struct key key, const char *data, i
 enum pace { STREAM, DIALOGUE, EXCHANGE };
 
 /* The work is on a copy of the writer, since the compiler takes any store to the ring to change the original. */
-INLINE bool send_whole(struct writer *writer, const struct transfer *t, enum pace pace)
+INLINE bool send_whole(struct outlet *outlet, const struct transfer *t, enum pace pace)
 {
+    struct writer *writer = &outlet->writer;
+    bool flushes = pace == STREAM || (pace == EXCHANGE && t->size >= WHOLE_LIMIT / 4);
+    if (flushes && UNLIKELY(writer->tail >= outlet->gauge_at))
+        return false;
     struct header *header = ring_reserve(writer, sizeof *header + t->size);
     if (UNLIKELY(!header))
         return false;
@@ -58,7 +61,9 @@ INLINE bool send_whole(struct writer *writer, const struct transfer *t, enum pac
     *header = (struct header){.kind = PACKET_WHOLE, .key = t->key};
     ring_commit(&w, sizeof *header + t->size);
     ring_claim_ahead(&w, sizeof *header + t->size);
-    if (pace == STREAM ? ring_span(sizeof *header + t->size) == LINE_BYTES : pace == DIALOGUE && t->size >= WHOLE_LIMIT / 4)
+    if (flushes && outlet->distant)
+        ring_flush_ahead(&w, sizeof *header + t->size);
+    if (pace == STREAM ? ring_span(sizeof *header + t->size) <= 3 * LINE_BYTES : pace == DIALOGUE && t->size >= WHOLE_LIMIT / 4)
         ring_take_ahead(&w, sizeof *header + t->size);
     writer->tail = w.tail;
     return true;
@@ -69,7 +74,7 @@ INLINE struct account *send_eager(struct engine *e, const struct transfer *t, en
     struct account *a = table_at(&e->accounts, t->peer);
     struct outlet *outlet = a->outlet;
     if (UNLIKELY(!outlet || t->size > e->ring_limit || a->spent + t->size > e->credit) ||
-        !(UNLIKELY(t->size > WHOLE_LIMIT) ? send_parts(outlet, t->key, t->buf, t->size) : send_whole(&outlet->writer, t, pace)))
+        !(UNLIKELY(t->size > WHOLE_LIMIT) ? send_parts(outlet, t->key, t->buf, t->size) : send_whole(outlet, t, pace)))
         return NULL;
     a->spent += t->size;
     a->sent++;

@@ -2,9 +2,8 @@
 #ifndef GOMPI_LANE_TRANSFER_H
 #define GOMPI_LANE_TRANSFER_H
 
-#include <string.h>
-
 #include "crossing.h"
+#include "lane_copy.h"
 #include "lane_engine.h"
 
 extern __attribute__((visibility("hidden"))) struct state gompi_lane;
@@ -106,29 +105,6 @@ INLINE bool describe_receive(struct transfer *t, void *buf, MPI_Count count, MPI
     t->key = (struct key){c->context, source, tag};
     t->peer = source == MPI_ANY_SOURCE ? -1 : c->first + source * c->stride;
     return describe_buffer(t, buf, count, datatype);
-}
-
-/* Most messages here are a few numbers, for which calling memcpy is the larger part. */
-INLINE void copy_ends(void *to, const void *from, int64_t size, int width)
-{
-    memcpy(to, from, width);
-    memcpy((char *)to + size - width, (const char *)from + size - width, width);
-}
-
-INLINE void copy(void *to, const void *from, int64_t size)
-{
-    if (size >= 8 && size <= 16)
-        copy_ends(to, from, size, 8);
-    else if (size > 32)
-        memcpy(to, from, size);
-    else if (size > 16)
-        copy_ends(to, from, size, 16);
-    else if (size >= 4)
-        copy_ends(to, from, size, 4);
-    else if (size >= 2)
-        copy_ends(to, from, size, 2);
-    else if (size)
-        copy_ends(to, from, size, 1);
 }
 
 #endif

@@ -2,8 +2,7 @@
 #include "lane.h"
 #include "lane_kernels.h"
 
-/* Longer copies gain nothing here, and Go's are steadier than glibc's. */
-#define MOST_BYTES 2048
+#define MOST_BYTES 2048 /* of an accumulate */
 /* With a core for each rank, nobody waits for this one to yield. */
 #define SYNCS_PER_POLL (16 * SYNCS_PER_YIELD)
 
@@ -19,7 +18,7 @@ INLINE bool is_locked(const struct window_shortcut *s, int rank) { return s->loc
 /* Returns the target's memory, if the access may go ahead. */
 INLINE void *locate(struct window_shortcut *s, int rank, MPI_Aint disp, int64_t bytes)
 {
-    if (!s || !bytes || bytes > MOST_BYTES || !(s->fenced || is_locked(s, rank)))
+    if (!s || !bytes || !(s->fenced || is_locked(s, rank)))
         return NULL;
     const struct part *p = (const struct part *)s->parts + rank;
     int64_t offset;
@@ -50,7 +49,7 @@ int gompi_lane_accumulate(const void *origin, void *result, MPI_Count count, MPI
     kernel *combine = kernel_for(datatype);
     struct window_shortcut *s = find_window(win, rank);
     bool known = has_kernel(op) || op == MPI_REPLACE || (op == MPI_NO_OP && result);
-    if (!known || !combine || !describe_buffer(&t, op == MPI_NO_OP ? result : origin, count, datatype))
+    if (!known || !combine || !describe_buffer(&t, op == MPI_NO_OP ? result : origin, count, datatype) || t.size > MOST_BYTES)
         return leave(0);
     void *target = locate(s, rank, disp, t.size);
     int32_t unguarded = 0, *guard = target ? (int32_t *)((char *)s->guards + (int64_t)rank * GUARD_STRIDE) : NULL;

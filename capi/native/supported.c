@@ -364,6 +364,8 @@ extern __typeof__(PMPI_Allgatherv_init_c) MPI_Allgatherv_init_c __attribute__((w
 
 int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)
 {
+    if (gompi_lane_alloc_mem(size, info, baseptr))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)size, (gompi_word)info, (gompi_word)baseptr};
     return gompi_cross(GOMPI_CALL_MPI_Alloc_mem, words);
 }
@@ -1826,6 +1828,8 @@ extern __typeof__(PMPI_Finalized) MPI_Finalized __attribute__((weak, alias("PMPI
 
 int PMPI_Free_mem(void *base)
 {
+    if (gompi_lane_free_mem(base))
+        return MPI_SUCCESS;
     const gompi_word words[] = {(gompi_word)base};
     return gompi_cross(GOMPI_CALL_MPI_Free_mem, words);
 }

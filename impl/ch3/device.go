@@ -163,12 +163,12 @@ func (d *Device) open(job pmi.Job) error {
 	d.engine.Self, d.engine.EagerLimit = d.self, int(settings.EagerLimit)
 	d.engine.Credit = int(settings.EagerBudget) / min(max(job.Size-1, 1), maxCreditShares)
 
-	offers, err := d.openRoutes(job)
+	cores := max(hostCores(settings), 1)
+	crowded := job.LocalSize > cores
+	offers, err := d.openRoutes(job, crowded)
 	if err != nil {
 		return err
 	}
-	cores := max(hostCores(settings), 1)
-	crowded := job.LocalSize > cores
 	if crowded {
 		d.engine.EagerLimit = min(d.engine.EagerLimit, int(settings.NarrowEagerLimit))
 	}

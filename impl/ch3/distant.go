@@ -1,6 +1,8 @@
 package ch3
 
 import (
+	"unsafe"
+
 	"gompi/impl/ch3/ring"
 	"gompi/impl/cores"
 	"gompi/impl/mem"
@@ -16,6 +18,8 @@ func (p *peer) largeRing() *ring.Outlet {
 	return mem.At[ring.Outlet](p.link.Outlet())
 }
 
+const intelRingLimit = 16 << 10
+
 // ringLimit is low on Intel's processors, where moving a line from one core's cache to
 // another's is so dear that the single copy wins early. In a crowded job it never does.
 func ringLimit(settings *param.Settings, crowded bool) int {
@@ -23,7 +27,7 @@ func ringLimit(settings *param.Settings, crowded bool) int {
 	case settings.RingLimit != 0:
 		return int(settings.RingLimit)
 	case settings.SingleCopy && !crowded && cores.Intel():
-		return 16 << 10
+		return intelRingLimit
 	}
 	return int(settings.EagerLimit)
 }
@@ -33,28 +37,26 @@ func (d *Device) prefersSingleCopy(p *peer, r *request.Request) bool {
 	return r.Total > d.engine.RingLimit && r.Extra == 0 && p.largeRing() != nil && d.bulkTo(p) != nil
 }
 
-// bypassesCache reports whether n bytes for a peer should go by way of memory; see ring.Outlet.
-func (p *peer) bypassesCache(n int) bool {
-	if n < ring.UncachedFrom {
+// emitUncached is emitPart by way of memory; see ring.Outlet.
+func (d *Device) emitUncached(p *peer, outlet *ring.Outlet, r *request.Request, head *Packet) bool {
+	most := partBytes(r.Total)
+	if r.Extra == 0 { // each part ends with a fence, and no packing is there to overlap
+		most *= 2
+	}
+	n := min(r.Total-r.Moved, most, p.link.MaxFrame()-packetBytes)
+	if p.link.Reserve(packetBytes+n+ring.LineBytes) == 0 {
 		return false
 	}
-	outlet := p.largeRing()
-	return outlet != nil && outlet.Distant
-}
-
-// loadPart is load into a frame for a peer.
-func (d *Device) loadPart(p *peer, r *request.Request, frame mem.Addr, n int) {
-	switch {
-	case !p.bypassesCache(n):
-		d.load(r, frame, n)
-	case r.Extra == 0:
-		mem.CopyUncached(frame.Bytes(n), r.Addr.Plus(r.Moved).Bytes(n))
+	headBytes := (*[packetBytes]byte)(unsafe.Pointer(head))
+	if r.Extra == 0 {
+		outlet.SendUncached(headBytes, r.Addr.Plus(r.Moved).Bytes(n))
 		r.Moved += n
-	default:
-		packed, err := d.scratch.Get(n)
-		d.must(err)
-		d.load(r, packed, n)
-		mem.CopyUncached(frame.Bytes(n), packed.Bytes(n))
-		d.scratch.Put(packed, n)
+		return true
 	}
+	packed, err := d.scratch.Get(n)
+	d.must(err)
+	d.load(r, packed, n)
+	outlet.SendUncached(headBytes, packed.Bytes(n))
+	d.scratch.Put(packed, n)
+	return true
 }

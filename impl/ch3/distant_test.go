@@ -3,31 +3,12 @@ package ch3
 import (
 	"testing"
 
-	"gompi/impl/ch3/channel"
+	"gompi/impl/ch3/inproc"
 	"gompi/impl/ch3/ring"
-	"gompi/impl/mem"
 )
 
-// withOutlet makes a channel's links claim to be large rings.
-type withOutlet struct {
-	channel.Channel
-	outlet *ring.Outlet
-}
-
-type outletLink struct {
-	channel.Link
-	outlet *ring.Outlet
-}
-
-func (c withOutlet) Connect(peer channel.Peer) (channel.Link, error) {
-	link, err := c.Channel.Connect(peer)
-	return outletLink{link, c.outlet}, err
-}
-
-func (l outletLink) Outlet() mem.Addr { return mem.Of(l.outlet) }
-
-func overLargeRings(outlet ring.Outlet, env ...string) jobOptions {
-	return jobOptions{env: env, wrap: func(c channel.Channel) channel.Channel { return withOutlet{c, &outlet} }}
+func overLargeRings(env ...string) jobOptions {
+	return jobOptions{env: env, fabric: inproc.Options{Large: true}}
 }
 
 // sendEarly sends a message before its receive is posted, and reports whether it was eager.
@@ -51,10 +32,10 @@ func TestOnlyLargeRingsWithCoresPassTheNarrowEagerLimit(t *testing.T) {
 		options jobOptions
 		limit   int
 	}{
-		"large ring":      {overLargeRings(ring.Outlet{}, "GOMPI_RING_LIMIT=1M"), 256 << 10},
-		"single copy":     {overLargeRings(ring.Outlet{}, "GOMPI_RING_LIMIT=20K"), 20 << 10},
+		"large ring":      {overLargeRings("GOMPI_RING_LIMIT=1M"), 256 << 10},
+		"single copy":     {overLargeRings("GOMPI_RING_LIMIT=20K"), 20 << 10},
 		"no large ring":   {jobOptions{}, 64 << 10},
-		"crowded":         {overLargeRings(ring.Outlet{}, "GOMPI_HOST_CORES=1"), 64 << 10},
+		"crowded":         {overLargeRings("GOMPI_HOST_CORES=1"), 64 << 10},
 		"set lower":       {jobOptions{env: []string{"GOMPI_NARROW_EAGER_LIMIT=100"}}, 100},
 		"above the other": {jobOptions{env: []string{"GOMPI_EAGER_LIMIT=5000"}}, 5000},
 	} {
@@ -70,8 +51,8 @@ func TestOnlyLargeRingsWithCoresPassTheNarrowEagerLimit(t *testing.T) {
 }
 
 func TestDataReachesADistantReader(t *testing.T) {
-	options := overLargeRings(ring.Outlet{Distant: true}, "GOMPI_PROGRESS_THREAD=0")
-	options.fabric.MaxFrame = 4 * ring.UncachedFrom
+	options := overLargeRings("GOMPI_PROGRESS_THREAD=0")
+	options.fabric.Distant, options.fabric.MaxFrame = true, 4*ring.UncachedFrom
 	ranks := startJob(t, 2, options)
 	for _, layout := range []string{"bytes", "strided"} {
 		for _, size := range []int{ring.UncachedFrom + 1, 3 * ring.UncachedFrom, 100_003, 300_001} {

@@ -1,6 +1,7 @@
 package ch3
 
 import (
+	"gompi/impl/ch3/ring"
 	"gompi/impl/mem"
 	"gompi/impl/request"
 )
@@ -239,11 +240,14 @@ func (d *Device) emitPart(p *peer, r *request.Request, head *Packet) bool {
 		return d.emitRun(p, r, head)
 	}
 	n := min(r.Total-r.Moved, partBytes(r.Total), p.link.MaxFrame()-packetBytes)
+	if outlet := p.largeRing(); outlet != nil && outlet.Distant && n >= ring.UncachedFrom {
+		return d.emitUncached(p, outlet, r, head)
+	}
 	frame := p.link.Reserve(packetBytes + n)
 	if frame == 0 {
 		return false
 	}
-	d.loadPart(p, r, frame.Plus(packetBytes), n)
+	d.load(r, frame.Plus(packetBytes), n)
 	*mem.At[Packet](frame) = *head
 	p.commit(packetBytes + n)
 	return true

@@ -171,7 +171,7 @@ func (d *Device) load(r *request.Request, dst mem.Addr, n int) {
 func (d *Device) store(r *request.Request, src mem.Addr, n int) {
 	if fit := min(n, r.Size-r.Moved); fit > 0 && r.Extra == 0 {
 		if at := r.Addr.Plus(r.Moved); at != src {
-			mem.Copy(at.Bytes(fit), src.Bytes(fit))
+			mem.CopyForeign(at.Bytes(fit), src.Bytes(fit))
 		}
 	} else if fit > 0 {
 		d.layouts.Get(r.Extra).Unpack(src.Bytes(fit), r.Moved)

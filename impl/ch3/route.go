@@ -41,11 +41,14 @@ const (
 func (r *route) cardKey(p channel.Peer) string { return "gompi-" + r.Name + "-" + strconv.Itoa(int(p)) }
 
 // openRoutes opens the channels, publishes their cards, and returns what the first one offers.
-func (d *Device) openRoutes(job pmi.Job) (best channel.Capabilities, err error) {
+func (d *Device) openRoutes(job pmi.Job, crowded bool) (best channel.Capabilities, err error) {
 	store := d.config.PMI
 	for _, config := range d.config.Routes {
 		r := &route{Route: config}
-		setup := channel.Setup{Self: d.self, Size: job.Size, Neighbours: job.LocalSize, Sink: (*sink)(d), Disarm: d.alarm.Ring, Warn: d.config.Warn}
+		setup := channel.Setup{
+			Self: d.self, Size: job.Size, Neighbours: job.LocalSize, Crowded: crowded,
+			Sink: (*sink)(d), Disarm: d.alarm.Ring, Warn: d.config.Warn,
+		}
 		setup.Card = func(p channel.Peer) (string, error) {
 			card, err := store.GetFrom(int(p), r.cardKey(p))
 			if err != nil {

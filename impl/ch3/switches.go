@@ -6,6 +6,6 @@ import "gompi/impl/ch3/ring"
 // changes, given the eager limit and the longest frame. Benchmarks look for cliffs there.
 func Switches(eagerLimit, maxFrame int) []int {
 	inFirstLine := ring.LineBytes - ring.PrefixBytes - headerBytes
-	// Parts grow from 8 times WholeLimit on, or 4 times for a distant reader, until they fill a frame.
-	return []int{inFirstLine, WholeLimit, 4 * WholeLimit, 8 * WholeLimit, 8 * (maxFrame - packetBytes), eagerLimit}
+	// A distant reader's part is twice WholeLimit. Parts grow from 16 times that limit on, until they fill a frame.
+	return []int{inFirstLine, WholeLimit, 2 * WholeLimit, intelRingLimit, helpFrom, 16 * WholeLimit, 8 * (maxFrame - packetBytes), eagerLimit}
 }

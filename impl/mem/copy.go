@@ -3,6 +3,9 @@ package mem
 import "unsafe"
 
 const (
+	lineBytes = 64
+	// From this size on, lines that are not in this core's cache come faster in two streams.
+	halvesFrom = 8 << 10
 	// From this size on, Go's copy on amd64 writes past the cache.
 	uncachedCopy = 1 << 20
 	// Up to this size, source and destination fit in the last level of most caches.
@@ -15,6 +18,13 @@ func Copy(dst, src []byte) {
 		copy(dst, src)
 	} else {
 		copyLong(dst, src)
+	}
+}
+
+// CopyForeign is Copy from memory that another core has just written. The two must not overlap.
+func CopyForeign(dst, src []byte) {
+	if len(src) < halvesFrom || !copyByHalves(dst[:len(src)], src) {
+		Copy(dst, src)
 	}
 }
 

@@ -3,6 +3,8 @@
 package mem
 
 import (
+	"unsafe"
+
 	"golang.org/x/sys/cpu"
 
 	"gompi/impl/cores"
@@ -17,9 +19,8 @@ func copyByHalves(dst, src []byte) bool {
 	if !prefersHalves {
 		return false
 	}
-	const step = 2 * lineBytes
-	head := copy(dst[:-AddrOf(dst)%lineBytes], src)
-	half := (len(src) - head) / 2 &^ (step - 1)
+	head := copy(dst[:-uintptr(unsafe.Pointer(&src[0]))%lineBytes], src)
+	half := (len(src) - head) / 2 &^ (lineBytes - 1)
 	moveHalves(&dst[head], &src[head], half)
 	copy(dst[head+2*half:], src[head+2*half:])
 	return true

@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// func streamLines(dst, src *byte, n int)
+// func streamLines(dst Addr, src *byte, n int)
 TEXT ·streamLines(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), DI
 	MOVQ src+8(FP), SI
@@ -20,5 +20,28 @@ line:
 	ADDQ $64, DI
 	SUBQ $64, CX
 	JNZ line
-	SFENCE // these stores are not otherwise ordered before the one that publishes them
+	RET
+
+#define WORD(at) \
+	MOVQ (at-8)(SI), AX \
+	MOVNTIQ AX, at(DI)
+
+// func StreamLine(dst Addr, first uint64, rest *[56]byte)
+TEXT ·StreamLine(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ first+8(FP), AX
+	MOVQ rest+16(FP), SI
+	MOVNTIQ AX, (DI)
+	WORD(8)
+	WORD(16)
+	WORD(24)
+	WORD(32)
+	WORD(40)
+	WORD(48)
+	WORD(56)
+	RET
+
+// func fenceStores()
+TEXT ·fenceStores(SB), NOSPLIT, $0
+	SFENCE
 	RET

@@ -96,6 +96,26 @@ static void exchange_once(int round, uint64_t *shared) {
     }
 }
 
+// The fast lane hands freed blocks out again: never one that is in use, and a second free stays an error.
+static void memory_that_comes_and_goes(void) {
+    enum { LIVE = 13 };
+    int *blocks[LIVE] = {NULL}, lengths[LIVE] = {0};
+    for (unsigned turn = 0, state = 1; turn < 3000; turn++) {
+        int i = (state = state * 1103515245 + 12345) / 65536 % (turn < 1000 ? 3 : LIVE);
+        for (int at = 0; at < lengths[i]; at++)
+            CHECK_EQ(blocks[i][at], i);
+        MPI_Free_mem(blocks[i]);
+        lengths[i] = 1 + state / 4096 % 3 * 20;
+        MPI_Alloc_mem(lengths[i] * sizeof(int), MPI_INFO_NULL, &blocks[i]);
+        fill(blocks[i], lengths[i], i);
+    }
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    for (int i = 0; i < LIVE; i++) {
+        CHECK_EQ(MPI_Free_mem(blocks[i]), MPI_SUCCESS);
+        CHECK_CLASS(MPI_Free_mem(blocks[i]), MPI_ERR_BASE);
+    }
+}
+
 int main(void) {
     const char *launched_as = getenv("PMI_RANK");
     if (getenv("MIXED") && launched_as && atoi(launched_as) % 2)
@@ -123,5 +143,6 @@ int main(void) {
         }
         MPI_Wait(&sending, MPI_STATUS_IGNORE);
     }
+    memory_that_comes_and_goes();
     return finish();
 }

@@ -2,6 +2,7 @@
 // contiguous and strided buffers, arriving before and after their receive.
 // ranks: 1 2
 // env: GOMPI_SINGLE_COPY=0
+// env: GOMPI_RING_STORES=uncached GOMPI_RING_LIMIT=256K GOMPI_HOST_CORES=64
 // repeat: 2
 #include "check.h"
 

@@ -2,6 +2,7 @@
 // wildcards match them, and communicators keep them apart.
 // ranks: 1 2 5
 // env: GOMPI_SINGLE_COPY=0
+// env: GOMPI_RING_STORES=uncached GOMPI_RING_LIMIT=256K GOMPI_HOST_CORES=64
 // repeat: 5
 #include "check.h"
 

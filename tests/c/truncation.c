@@ -2,6 +2,7 @@
 // outside the buffer, and does not disturb the message behind it.
 // ranks: 1 2
 // env: GOMPI_SINGLE_COPY=0
+// env: GOMPI_RING_STORES=uncached GOMPI_RING_LIMIT=256K GOMPI_HOST_CORES=64
 // repeat: 2
 #include "check.h"
 

@@ -41,6 +41,7 @@ func newGame(seed uint64) game {
 		"GOMPI_EAGER_LIMIT=" + turn("24", "262144", "262144", "8192", "262144", "65536", "262144", "1000", "262144", "262144", "262144"),
 		"GOMPI_NARROW_EAGER_LIMIT=" + turn("65536", "5000", "65536", "65536", "65536"),
 		"GOMPI_EAGER_BUDGET=" + turn("64M", "64M", "2K", "64M", "64M", "64K", "100"),
+		"GOMPI_RING_STORES=" + turn("uncached", "uncached", "cached", "uncached", "auto", "cached", "uncached"),
 		"GOMPI_PROGRESS_THREAD=" + turn("0", "1", "1", "1", "1"),
 	}
 	g.mixed = fmt.Sprintf("%0*b", g.ranks, 1+random.Uint64N(1<<g.ranks-2))

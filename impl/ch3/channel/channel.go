@@ -25,6 +25,8 @@ type Setup struct {
 	Self Peer
 	// Size counts the job's processes, and Neighbours those on this host, this one included.
 	Size, Neighbours int
+	// Crowded says that the neighbours outnumber their cores.
+	Crowded bool
 	// Secret is the job's. A channel that is confined to one host may not get it.
 	Secret gate.Secret
 	// Card returns what a peer's Open returned.

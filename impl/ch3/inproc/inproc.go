@@ -26,6 +26,8 @@ type Options struct {
 	MaxFrame int
 	// NoBulk leaves out copies between the ranks' buffers.
 	NoBulk bool
+	// Large makes links offer their Outlet, as large rings do, and Distant is that of each.
+	Large, Distant bool
 }
 
 // Fabric joins the channels that it makes.
@@ -102,7 +104,8 @@ func (e *endpoint) Connect(peer channel.Peer) (channel.Link, error) {
 	known := *to.inbound.Load()
 	known = append(known[:len(known):len(known)], &inbound{ring.NewReader(base, f.shape, e.setup.Self), e})
 	to.inbound.Store(&known)
-	l := &link{writer: ring.NewWriter(base, f.shape), from: e, to: to}
+	l := &link{from: e, to: to}
+	l.outlet = ring.Outlet{Writer: ring.NewWriter(base, f.shape), Arrival: mem.Of(&to.arrival), Distant: f.options.Distant}
 	e.links = append(e.links, l)
 	return l, nil
 }
@@ -138,7 +141,7 @@ func (e *endpoint) Poll() (delivered bool) {
 func (e *endpoint) Arm() {
 	for _, l := range e.links {
 		if l.full {
-			l.writer.AskForWake()
+			l.outlet.Writer.AskForWake()
 		}
 	}
 }
@@ -154,29 +157,29 @@ func (e *endpoint) Close() error {
 }
 
 type link struct {
-	writer   ring.Writer
+	outlet   ring.Outlet
 	from, to *endpoint
 	full     bool
 }
 
-func (l *link) MaxFrame() int { return l.writer.MaxFrame }
+func (l *link) MaxFrame() int { return l.outlet.Writer.MaxFrame }
 
 func (l *link) Reserve(length int) mem.Addr {
 	if l.from.delay() {
 		return 0
 	}
-	frame := l.writer.Reserve(length)
+	frame := l.outlet.Writer.Reserve(length)
 	l.full = frame == 0
 	return frame
 }
 
 func (l *link) Commit(length int) {
-	l.writer.Commit(length)
+	l.outlet.Writer.Commit(length)
 	l.to.arrival.Signal()
 }
 
 func (l *link) Nudge() {
-	if !l.writer.Drained() {
+	if !l.outlet.Writer.Drained() {
 		l.to.nudges.Signal()
 	}
 }
@@ -184,7 +187,12 @@ func (l *link) Nudge() {
 func (l *link) Stream() channel.Stream       { return nil }
 func (l *link) Placement() channel.Placement { return nil }
 
-func (l *link) Outlet() mem.Addr { return 0 }
+func (l *link) Outlet() mem.Addr {
+	if !l.from.fabric.options.Large {
+		return 0
+	}
+	return mem.Of(&l.outlet)
+}
 
 func (l *link) Bulk() channel.Bulk {
 	if l.from.fabric.options.NoBulk {

@@ -22,7 +22,7 @@ type Outlet struct {
 	// lines back from it is then slower than sending data by way of memory.
 	Distant bool
 	Doubted bool // the last Gauge disagreed
-	// GaugeAt is the position from which the writer should call Gauge before a long frame.
+	// GaugeAt is the position from which the writer should call Gauge.
 	GaugeAt uint64
 }
 

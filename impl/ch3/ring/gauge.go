@@ -10,6 +10,9 @@ import (
 // UncachedFrom is the least data that is worth writing past the cache for a distant reader.
 const UncachedFrom = 4 << 10
 
+// FlushAhead is how far past the tail the fast lane empties lines out of a distant reader's cache.
+const FlushAhead = 16 << 10
+
 const (
 	gaugeBytes = 4 << 10
 	// A virtual machine's cores move, so the distance is measured anew after this much data.
@@ -17,18 +20,18 @@ const (
 )
 
 // Gauge finds out whether the reader is Distant, by timing both ways to write to
-// free room. It leaves the line at the tail alone, since the reader polls that.
+// free room. It leaves out the lines that may have been flushed, which look near.
 func (o *Outlet) Gauge() {
 	w := &o.Writer
 	const samples = 2 // the better one counts, in case of an interrupt
-	const room = LineBytes + 2*samples*gaugeBytes
+	const room = FlushAhead + 2*samples*gaugeBytes
 	o.GaugeAt = w.Tail + room
 	if w.Tail <= w.Mask || w.Tail&w.Mask+room > w.Mask || w.Reserve(room) == 0 {
 		return // the reader has never held those lines, or they are not free
 	}
 	var fence atomic.Uint32
 	var zeros [gaugeBytes]byte
-	next := w.Frames + mem.Addr(w.Tail&w.Mask) + LineBytes
+	next := w.Frames + mem.Addr(w.Tail&w.Mask) + FlushAhead
 	timed := func(uncached bool) time.Duration {
 		start := time.Now()
 		if uncached { // a call through a variable would move zeros to the heap

@@ -26,7 +26,7 @@ func outletAt(t *testing.T, head, tail int) (*Outlet, []byte) {
 func TestGaugeWritesOnlyToFreeRoom(t *testing.T) {
 	lap, measured := gaugedShape.Bytes, 0
 	for tail := lap; tail < 2*lap; tail += 61 * LineBytes {
-		for _, free := range []int{0, 4 * gaugeBytes, 4*gaugeBytes + 2*LineBytes, lap} {
+		for _, free := range []int{0, FlushAhead + 4*gaugeBytes, FlushAhead + 4*gaugeBytes + 2*LineBytes, lap} {
 			o, frames := outletAt(t, tail+free-lap, tail)
 			o.Gauge()
 			if o.Writer.Tail != uint64(tail) || o.GaugeAt <= uint64(tail) {
@@ -36,7 +36,7 @@ func TestGaugeWritesOnlyToFreeRoom(t *testing.T) {
 			if first < 0 {
 				continue
 			}
-			if measured++; first < tail-lap+LineBytes || last >= min(tail-lap+free, lap) {
+			if measured++; first < tail-lap+FlushAhead || last >= min(tail-lap+free, lap) {
 				t.Fatalf("with %d bytes free from %d on, it wrote from %d to %d", free, tail-lap, first, last)
 			}
 		}

@@ -1,8 +1,11 @@
 package ring
 
 import (
+	"bytes"
+	"encoding/binary"
 	"testing"
 
+	"gompi/impl/futex"
 	"gompi/impl/mem"
 )
 
@@ -18,18 +21,26 @@ func newRing(t *testing.T) (Writer, Reader) {
 }
 
 // Every line of payload is made to look like the frame that the reader will
-// expect there one lap later.
+// expect there one lap later. Some frames go by way of memory.
 func TestOldPayloadIsNeverAFrame(t *testing.T) {
-	w, r := newRing(t)
+	writer, r := newRing(t)
+	var arrival futex.Event
+	o := Outlet{Writer: writer, Arrival: mem.Of(&arrival)}
+	w := &o.Writer
 	for i := range 2000 {
 		length := []int{400, 8, 8, 130, 8, 57, 8}[i%7]
-		frame := w.Reserve(length)
-		for line := LineBytes; line < length; line += LineBytes {
-			*mem.At[uint64](frame.Plus(line - PrefixBytes)) = uint64(stamp(w.Tail + uint64(line+testShape.Bytes)))
+		frame, want := w.Reserve(length), bytes.Repeat([]byte{byte(i)}, length)
+		for line := LineBytes; line+4 <= PrefixBytes+length; line += LineBytes {
+			binary.NativeEndian.PutUint32(want[line-PrefixBytes:], stamp(w.Tail+uint64(line+testShape.Bytes)))
 		}
-		w.Commit(length)
-		if got, n := r.Peek(); got != frame || n != length {
-			t.Fatalf("frame %d: got %d bytes at %#x, want %d at %#x", i, n, got, length, frame)
+		if length >= HeadBytes && i%3 != 0 {
+			o.SendUncached((*[HeadBytes]byte)(want), want[HeadBytes:])
+		} else {
+			copy(frame.Bytes(length), want)
+			w.Commit(length)
+		}
+		if got, n := r.Peek(); got != frame || !bytes.Equal(got.Bytes(n), want) {
+			t.Fatalf("frame %d: got %d bytes at %#x, want %d at %#x, or other bytes", i, n, got, length, frame)
 		}
 		r.Release(length)
 		if ghost, _ := r.Peek(); ghost != 0 {

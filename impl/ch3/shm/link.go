@@ -71,7 +71,13 @@ func (l *link) moveToLargeRing() {
 	if int(n) >= rings.count() {
 		return
 	}
-	base, err := l.from.mapFrom(l.to.card, rings.offset(n), rings.stride(), unix.MAP_POPULATE)
+	// Page faults would double the latency of the first lap. Crowded ranks hardly
+	// notice them, and each would take the others' core to fill all its rings.
+	flags := unix.MAP_POPULATE
+	if l.from.setup.Crowded {
+		flags = 0
+	}
+	base, err := l.from.mapFrom(l.to.card, rings.offset(n), rings.stride(), flags)
 	if err != nil {
 		return
 	}
@@ -79,6 +85,9 @@ func (l *link) moveToLargeRing() {
 	l.from.largeOutlets++
 	l.Commit(0)
 	*w, l.bellBit = ring.NewWriter(base, rings.shape()), 0
+	if stores := l.from.ringStores; stores != "auto" {
+		l.outlet.Distant, l.outlet.GaugeAt = stores == "uncached", ^uint64(0)
+	}
 }
 
 func (l *link) MaxFrame() int { return l.outlet.Writer.MaxFrame }
@@ -87,7 +96,7 @@ func (l *link) Reserve(length int) mem.Addr {
 	if l.outlet.Writer.Tail+uint64(length) >= l.moveAt {
 		l.moveToLargeRing()
 	}
-	if length >= ring.UncachedFrom && l.outlet.Writer.Tail >= l.outlet.GaugeAt && l.bellBit == 0 {
+	if l.outlet.Writer.Tail >= l.outlet.GaugeAt && l.bellBit == 0 {
 		l.outlet.Gauge()
 	}
 	frame := l.outlet.Writer.Reserve(length)

@@ -26,6 +26,7 @@ import (
 type endpoint struct {
 	singleCopy   bool
 	ringSize     int
+	ringStores   string
 	setup        channel.Setup
 	fd           int
 	door         *door
@@ -42,7 +43,10 @@ type endpoint struct {
 
 // New returns a channel that is not yet open.
 func New(settings *param.Settings) channel.Channel {
-	return &endpoint{singleCopy: settings.SingleCopy, ringSize: int(settings.RingSize), fd: -1, neighbours: map[channel.Peer]*neighbour{}}
+	return &endpoint{
+		singleCopy: settings.SingleCopy, ringSize: int(settings.RingSize), ringStores: settings.RingStores,
+		fd: -1, neighbours: map[channel.Peer]*neighbour{},
+	}
 }
 
 func (e *endpoint) Open(setup channel.Setup) (string, channel.Capabilities, error) {
