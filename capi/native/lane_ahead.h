@@ -40,7 +40,7 @@ INLINE void ring_take_ahead(const struct writer *w, uint64_t length)
 INLINE void ring_flush_ahead(const struct writer *w, uint64_t length)
 {
 #if defined(__x86_64__)
-    uint64_t at = w->tail + FLUSH_AHEAD, end = at + ring_span(length);
+    uint64_t end = w->tail + FLUSH_AHEAD, at = end - ring_span(length);
     for (; at < end && end <= w->limit && gompi_lane_flushes; at += LINE_BYTES)
         __asm__ volatile("clflushopt %0" ::"m"(*ring_prefix(w->frames, w->mask, at)));
 #else
