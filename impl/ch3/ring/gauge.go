@@ -47,9 +47,14 @@ func (o *Outlet) Gauge() {
 	for range samples {
 		cached, uncached = min(cached, timed(false)), min(uncached, timed(true))
 	}
-	// One measurement does not change the verdict, but calls for a second.
-	if distant := 4*cached > 5*uncached; distant == o.Distant || o.Doubted {
-		o.Distant, o.Doubted, o.GaugeAt = distant, false, w.Tail+gaugeEvery
+	o.judge(cached, uncached)
+}
+
+// judge keeps the verdict where the times are close, as they are once the program has pushed
+// the lines out of every cache. One measurement does not change it, but calls for a second.
+func (o *Outlet) judge(cached, uncached time.Duration) {
+	if distant := 4*cached > 5*uncached || o.Distant && 10*cached > 9*uncached; distant == o.Distant || o.Doubted {
+		o.Distant, o.Doubted, o.GaugeAt = distant, false, o.Writer.Tail+gaugeEvery
 	} else {
 		o.Doubted = true
 	}

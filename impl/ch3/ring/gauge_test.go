@@ -3,6 +3,7 @@ package ring
 import (
 	"bytes"
 	"testing"
+	"time"
 
 	"gompi/impl/mem"
 )
@@ -56,6 +57,18 @@ func TestOneGaugeDoesNotChangeTheVerdict(t *testing.T) {
 		o.Gauge()
 		if soon := o.GaugeAt < uint64(2*lap); !doubted && o.Distant != before || doubted && o.Doubted || soon != o.Doubted {
 			t.Fatalf("from distant %t and doubted %t: %+v", before, doubted, *o)
+		}
+	}
+}
+
+func TestOnlyTwoClearTimesChangeTheVerdict(t *testing.T) {
+	var o Outlet
+	for i, c := range []struct {
+		cached  time.Duration // against 100
+		distant bool
+	}{{120, false}, {120, false}, {170, false}, {40, false}, {170, false}, {170, true}, {95, true}, {95, true}, {40, true}, {40, false}} {
+		if o.judge(c.cached, 100); o.Distant != c.distant {
+			t.Fatalf("after measurement %d, distant is %t", i, o.Distant)
 		}
 	}
 }
