@@ -78,7 +78,7 @@ int gompi_lane_send(const void *buf, MPI_Count count, MPI_Datatype datatype, int
 {
     struct transfer t;
     struct engine *e = enter();
-    return e && leave(describe_send(&t, buf, count, datatype, dest, tag, find_comm(comm)) && send_eager(e, &t, DIALOGUE));
+    return e && leave(describe_send(&t, buf, count, datatype, dest, tag, find_comm(comm)) && send_eager(e, &t, DIALOGUE, NULL));
 }
 
 int gompi_lane_isend(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
@@ -90,7 +90,7 @@ int gompi_lane_isend(const void *buf, MPI_Count count, MPI_Datatype datatype, in
         return 0;
     if (!request || !e->records.free || !describe_send(&t, buf, count, datatype, dest, tag, find_comm(comm)))
         return leave(0);
-    const struct account *a = send_eager(e, &t, STREAM);
+    const struct account *a = send_eager(e, &t, STREAM, NULL);
     if (!a)
         return leave(0);
     uint32_t id;
@@ -142,7 +142,7 @@ int gompi_lane_sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
         return 0;
     const struct comm *c = find_comm(comm);
     if (!status || !describe_send(&out, sendbuf, sendcount, sendtype, *dest, sendtag, c) ||
-        !describe_receive(&in, recvbuf, recvcount, recvtype, source, recvtag, c) || !send_eager(e, &out, EXCHANGE))
+        !describe_receive(&in, recvbuf, recvcount, recvtype, source, recvtag, c) || !send_eager(e, &out, EXCHANGE, NULL))
         return leave(0);
     *dest = MPI_PROC_NULL;
     return receive(e, &in, status, code);

@@ -10,6 +10,7 @@ struct operation {
     const void *in;
     void *out;
     int64_t bytes;
+    struct chore own; /* the rank's block for itself, which Go copies again if it takes over */
 };
 
 INLINE bool play(struct engine *e, const struct comm *c, struct shortcut *s, const struct step *steps, int len,
@@ -25,10 +26,13 @@ INLINE bool play(struct engine *e, const struct comm *c, struct shortcut *s, con
         if (step.action == SEND_VALUE || step.action == SEND_BLOCK) {
             t.buf = step.action == SEND_BLOCK ? (char *)r.in + step.rank * r.bytes : (void *)value;
             t.key = (struct key){s->context, c->rank, tag};
-            if (!send_eager(e, &t, EXCHANGE))
+            if (!send_eager(e, &t, EXCHANGE, &r.own))
                 break;
             continue;
         }
+        if (r.own.to)
+            memmove(r.own.to, r.own.from, r.bytes);
+        r.own.to = NULL;
         t.buf = step.action == RECEIVE_BLOCK ? (char *)r.out + step.rank * r.bytes : step.action == RECEIVE_VALUE ? r.out : operand;
         t.key = (struct key){s->context, step.rank, tag};
         if (!receive_whole(e, &t))
@@ -71,7 +75,7 @@ int gompi_lane_reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_D
     struct shortcut *s = &gompi_lane.shortcuts[slot_of(comm)];
     const struct trace *trace = root ? &s->direct[DIRECT_REDUCE] : &s->allreduce;
     bool leaf = c && root && *root != c->rank;
-    struct operation r = {kernel_for(datatype), op, sendbuf == MPI_IN_PLACE && !leaf ? recvbuf : sendbuf, recvbuf, 0};
+    struct operation r = {.combine = kernel_for(datatype), .op = op, .in = sendbuf == MPI_IN_PLACE && !leaf ? recvbuf : sendbuf, .out = recvbuf};
     if (!c || !r.combine || !describe_buffer(&in, r.in, count, datatype) || !in.size || !serves(trace, r.bytes = in.size))
         return leave(0);
     if (leaf)
@@ -92,8 +96,8 @@ int gompi_lane_exchange(int alltoall, const void *sendbuf, MPI_Count sendcount, 
     if (!c || !describe_buffer(&in, sendbuf, sendcount, sendtype) || !describe_buffer(&out, recvbuf, recvcount, recvtype) ||
         in.size != out.size || !serves(trace, in.size) || (uintptr_t)sendbuf - (uintptr_t)recvbuf < (uint64_t)c->size * in.size)
         return leave(0);
-    memmove((char *)recvbuf + c->rank * in.size, (const char *)sendbuf + (alltoall ? c->rank * in.size : 0), in.size);
-    return leave(play(e, c, s, trace->steps, trace->len, (struct operation){.in = sendbuf, .out = recvbuf, .bytes = in.size}));
+    struct chore own = {(char *)recvbuf + c->rank * in.size, (const char *)sendbuf + (alltoall ? c->rank * in.size : 0)};
+    return leave(play(e, c, s, trace->steps, trace->len, (struct operation){.in = sendbuf, .out = recvbuf, .bytes = in.size, .own = own}));
 }
 
 int gompi_lane_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)

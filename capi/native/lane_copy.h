@@ -41,16 +41,29 @@ INLINE void copy(void *to, const void *from, int64_t size)
         copy_ends(to, from, size, 1);
 }
 
+/* A copy within this process that can be done while a message leaves. */
+struct chore {
+    char *to; /* NULL for none */
+    const char *from;
+};
+
 #if defined(__x86_64__)
 
-/* Frames put "to" at the start of a line. */
-INLINE void copy_uncached(char *to, const char *from, int64_t size)
+/* Frames put "to" at the start of a line. Memory takes the lines more slowly than a core
+ * can write them, so another copy of the same size is nearly free if it goes beside this one. */
+INLINE void copy_uncached(char *to, const char *from, int64_t size, struct chore beside)
 {
     int64_t at = 0;
+    for (; at < (size & -LINE_BYTES); at += LINE_BYTES) {
 #pragma GCC unroll 4
-    for (; at < (size & -LINE_BYTES); at += 16)
-        _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
+        for (int64_t i = 0; i < LINE_BYTES; i += 16)
+            _mm_stream_si128((__m128i *)(to + at + i), _mm_loadu_si128((const __m128i *)(from + at + i)));
+        if (beside.to)
+            memcpy(beside.to + at, beside.from + at, LINE_BYTES);
+    }
     copy(to + at, from + at, size - at);
+    if (beside.to)
+        copy(beside.to + at, beside.from + at, size - at);
     _mm_sfence();
 }
 
@@ -89,7 +102,13 @@ INLINE void copy_foreign(char *to, const char *from, int64_t size)
 
 #else
 
-INLINE void copy_uncached(char *to, const char *from, int64_t size) { memcpy(to, from, size); }
+INLINE void copy_uncached(char *to, const char *from, int64_t size, struct chore beside)
+{
+    memcpy(to, from, size);
+    if (beside.to)
+        memcpy(beside.to, beside.from, size);
+}
+
 INLINE void copy_foreign(char *to, const char *from, int64_t size) { memcpy(to, from, size); }
 
 INLINE void stream_head(uint64_t *to, uint64_t prefix, const struct packet *head)

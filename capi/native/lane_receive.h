@@ -101,6 +101,38 @@ INLINE enum outcome take_over(struct engine *e, struct transfer *t)
     return RECEIVED;
 }
 
+/* Receives all the parts of a collective's block. They stay in the ring until the last has come, so that Go can start over. */
+APART enum outcome receive_block(struct engine *e, struct reader *ring, struct transfer *t)
+{
+    struct reader ahead = *ring;
+    for (int64_t moved = 0, idle = 0; moved < t->size;) {
+        uint64_t length;
+        const struct packet *part = ring_peek(&ahead, &length);
+        if (part ? moved && part->header.kind != PACKET_MORE : ++idle > e->spins)
+            return NEEDS_GO;
+        if (!part) {
+            spin_pause();
+            continue;
+        }
+        copy_foreign((char *)t->buf + moved, (const char *)(part + 1), length - sizeof *part);
+        moved += length - sizeof *part;
+        ahead.head += ring_span(length);
+    }
+    if (LOAD(&ring_control(ring->frames)->writer_asleep))
+        return NEEDS_GO;
+    struct account *a = table_at(&e->accounts, ring->peer);
+    a->owed += t->size;
+    a->received++;
+    PUBLISH(&ring_control(ring->frames)->head, ring->head = ahead.head);
+    return RECEIVED;
+}
+
+/* Whether a later step of the collective that "last" is part of, or the next collective, will take a message from its ring. */
+INLINE bool comes_later(const struct transfer *last, const struct reader *ring, struct key key)
+{
+    return last && last->least && key.context == last->key.context && ring->peer != last->peer;
+}
+
 /* Delivers a part of a message that has a receive. */
 APART enum outcome deliver_part(struct engine *e, struct reader *ring, const struct packet *part, uint64_t length,
                                 struct transfer *last)
@@ -110,7 +142,12 @@ APART enum outcome deliver_part(struct engine *e, struct reader *ring, const str
     if (first ? credit_is_due(e, a, part->size) : part->header.kind != PACKET_MORE)
         return NEEDS_GO;
     uint32_t id = first ? posted_find(e, part->header.key) : a->inbound;
-    if (first && !id && wants(last, part->header.key) && !last->least && part->size <= last->size && e->records.free) {
+    bool unclaimed = first && !id;
+    if (unclaimed && comes_later(last, ring, part->header.key))
+        return NOTHING;
+    if (unclaimed && wants(last, part->header.key) && fits(last, part->size) && e->records.free) {
+        if (last->least)
+            return receive_block(e, ring, last);
         new_request(e, KIND_RECEIVE, last, &id);
         last->begun = id;
     }
@@ -170,8 +207,8 @@ INLINE enum outcome deliver(struct engine *e, struct reader *ring, struct transf
         fill(last, key, header + 1, size);
         a->owed += size;
         result = RECEIVED;
-    } else if (last && last->least && key.context == last->key.context && ring->peer != last->peer) {
-        return NOTHING; /* a later step of this collective, or the next, will take it from the ring */
+    } else if (comes_later(last, ring, key)) {
+        return NOTHING;
     } else if (!keep(e, ring->peer, a, header, size)) {
         return NEEDS_GO;
     }

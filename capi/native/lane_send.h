@@ -6,19 +6,28 @@
 #include "lane_copy.h"
 #include "lane_transfer.h"
 
+INLINE void send_cached(struct writer *w, const struct packet *head, const char *data, int64_t size)
+{
+    struct packet *part = ring_reserve(w, sizeof *part + size);
+    __builtin_prefetch(ring_prefix(w->frames, w->mask, w->tail + ring_span(sizeof *part + size)));
+    copy_long(part + 1, data, size);
+    *part = *head;
+    ring_commit(w, sizeof *part + size);
+}
+
 /* As Outlet.SendUncached. */
-INLINE void send_uncached(struct writer *w, const struct packet *head, const char *data, int64_t size)
+INLINE void send_uncached(struct writer *w, const struct packet *head, const char *data, int64_t size, struct chore beside)
 {
     uint64_t *at = ring_prefix(w->frames, w->mask, w->tail), length = sizeof *head + size, next = w->tail + ring_span(length);
     stream_head(at, ~ring_stamp(w->tail), head);
     stream_head(ring_prefix(w->frames, w->mask, next), ~ring_stamp(next), head);
-    copy_uncached((char *)at + LINE_BYTES, data, size);
+    copy_uncached((char *)at + LINE_BYTES, data, size, beside);
     stream_head(at, length << 32 | ring_stamp(w->tail), head);
     w->tail = next;
 }
 
 /* Sends all the parts of a message, or none. Their sizes are those of partBytes and emitUncached. */
-APART bool send_parts(struct outlet *outlet, struct key key, const char *data, int64_t total)
+APART bool send_parts(struct outlet *outlet, struct key key, const char *data, int64_t total, struct chore *chore)
 {
     struct writer *w = &outlet->writer;
     int64_t most = (total < 16 * WHOLE_LIMIT ? WHOLE_LIMIT : total / 8 & -WHOLE_LIMIT) << outlet->distant;
@@ -29,16 +38,15 @@ APART bool send_parts(struct outlet *outlet, struct key key, const char *data, i
     struct packet head = {.header = {.kind = PACKET_FIRST, .key = key}, .size = total};
     for (int64_t at = 0; at < total; at += most, head.header.kind = PACKET_MORE) {
         int64_t size = total - at < most ? total - at : most;
-        if (outlet->distant) {
-            send_uncached(w, &head, data + at, size);
-            continue;
-        }
-        struct packet *part = ring_reserve(w, sizeof *part + size);
-        __builtin_prefetch(ring_prefix(w->frames, w->mask, w->tail + ring_span(sizeof *part + size)));
-        copy_long(part + 1, data + at, size);
-        *part = head;
-        ring_commit(w, sizeof *part + size);
+        if (!outlet->distant)
+            send_cached(w, &head, data + at, size);
+        else if (chore && chore->to)
+            send_uncached(w, &head, data + at, size, (struct chore){chore->to + at, chore->from + at});
+        else
+            send_uncached(w, &head, data + at, size, (struct chore){0});
     }
+    if (chore && outlet->distant)
+        chore->to = NULL;
     return true;
 }
 
@@ -69,12 +77,13 @@ INLINE bool send_whole(struct outlet *outlet, const struct transfer *t, enum pac
     return true;
 }
 
-INLINE struct account *send_eager(struct engine *e, const struct transfer *t, enum pace pace)
+/* A chore, if there is one, is as long as the message. It is cleared if it has been done. */
+INLINE struct account *send_eager(struct engine *e, const struct transfer *t, enum pace pace, struct chore *chore)
 {
     struct account *a = table_at(&e->accounts, t->peer);
     struct outlet *outlet = a->outlet;
     if (UNLIKELY(!outlet || t->size > e->ring_limit || a->spent + t->size > e->credit) ||
-        !(UNLIKELY(t->size > WHOLE_LIMIT) ? send_parts(outlet, t->key, t->buf, t->size) : send_whole(outlet, t, pace)))
+        !(UNLIKELY(t->size > WHOLE_LIMIT) ? send_parts(outlet, t->key, t->buf, t->size, chore) : send_whole(outlet, t, pace)))
         return NULL;
     a->spent += t->size;
     a->sent++;

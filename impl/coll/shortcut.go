@@ -41,7 +41,7 @@ type Trace struct {
 	Steps [48]Step
 }
 
-// MaxShortcutBlock is the largest block that a Shortcut serves.
+// MaxShortcutBlock is the largest block that a Shortcut combines.
 const MaxShortcutBlock = ch3.WholeLimit
 
 // Progress is how far a team has come. It is pointer-free.

@@ -20,6 +20,10 @@ const (
 	DirectKinds
 )
 
+// MaxDirectBlock is the largest block of one that combines nothing. The lane takes
+// a block out of its ring all at once, so the smallest large ring must have room to spare.
+const MaxDirectBlock = 128 << 10
+
 // The buffers of a trace, which are never touched.
 const tracedSend, tracedRecv = mem.Addr(1) << 40, mem.Addr(2) << 40
 
@@ -34,14 +38,22 @@ func (t *Team) ShareDirect(s *Shortcut, m Direct) {
 		return
 	}
 	// Algorithms give way to each other only once as blocks grow, so both ends speak for all between.
-	var shorter Trace
 	t.traceDirect(trace, m, MaxShortcutBlock)
 	for _, least := range []int{1, tinyBlock + 1, shortBlock + 1} {
-		if t.traceDirect(&shorter, m, least); shorter.Len == trace.Len && shorter.Steps == trace.Steps {
+		if t.hasTrace(trace, m, least) {
 			trace.Least = int32(least)
-			return
+			break
 		}
 	}
+	if m != DirectReduce && t.hasTrace(trace, m, MaxDirectBlock) {
+		trace.Most = MaxDirectBlock
+	}
+}
+
+func (t *Team) hasTrace(trace *Trace, m Direct, bytes int) bool {
+	var other Trace
+	t.traceDirect(&other, m, bytes)
+	return other.Len == trace.Len && other.Steps == trace.Steps
 }
 
 func (t *Team) traceDirect(into *Trace, m Direct, bytes int) {
@@ -64,7 +76,7 @@ func (t *Team) traceDirect(into *Trace, m Direct, bytes int) {
 		sends := 0
 		for _, r := range recording {
 			switch own := recv.At(t.ctx.Rank); {
-			case r.verb == doWait || r.verb == doCopy && r.buf == own: // the lane starts with that copy
+			case r.verb == doWait || r.verb == doCopy && r.buf == own: // the lane knows of that copy
 			case r.verb == doSend && m != DirectAlltoall && r.buf == send.first:
 				steps, sends = append(steps, Step{SendValue, r.peer}), sends+1
 			case r.verb == doSend && m == DirectAlltoall && r.buf == send.At(int(r.peer)):

@@ -68,6 +68,13 @@ func TestDirectTracesHoldOnlyWhereBlocksGoStraight(t *testing.T) {
 					if got := trace.Steps[:trace.Len]; !slices.Equal(got, want) || want != nil && trace.Least != c.least[m] {
 						t.Errorf("rank %d, operation %d: %v from %d bytes on, want %v from %d", rank, m, got, trace.Least, want, c.least[m])
 					}
+					most := int32(coll.MaxDirectBlock)
+					if m == coll.DirectReduce {
+						most = coll.MaxShortcutBlock
+					}
+					if want != nil && trace.Most != most {
+						t.Errorf("rank %d, operation %d: up to %d bytes, want %d", rank, m, trace.Most, most)
+					}
 				}
 			})
 		})

@@ -63,7 +63,7 @@ static void judge_blocks(struct blocks *b, bool modelled) {
 }
 
 static void move_once(const struct comm *c, enum kind kind) {
-    int count = one_in(2) ? below(40) / c->unit : PICK(32, 256, 2048, 4096) / c->unit + below(3) - 1;
+    int count = one_in(2) ? below(40) / c->unit : PICK(32, 256, 2048, 4096, 4096, 20000, one_in(4) ? 131072 : 8192) / c->unit + below(3) - 1;
     int root = below(size), odd_one = below(size), error = PICK(-1, 1);
     bool in_place = kind != BCAST && !c->inter && one_in(5);
     // One rank's count is off. The model has no result for that, but the lane must not change it.

@@ -9,10 +9,11 @@
 enum { ROUNDS = 20, KEPT = 4096, IN_PARTS = 5000 };
 
 static int peer, one = 1, got, fetched, pair[2], pair_got[2];
-static char out[IN_PARTS], in[IN_PARTS];
+static char out[2 * IN_PARTS], in[2 * IN_PARTS];
 static MPI_Request requests[2];
 static MPI_Status status;
 static MPI_Win window;
+static void *block;
 
 static void send(void) { MPI_Send(&one, 1, MPI_INT, peer, 0, WORLD); }
 static void isend(void) { MPI_Isend(&one, 1, MPI_INT, peer, 0, WORLD, &requests[0]); }
@@ -28,6 +29,9 @@ static void alltoall(void) { MPI_Alltoall(pair, 1, MPI_INT, pair_got, 1, MPI_INT
 static void allgather(void) { MPI_Allgather(&one, 1, MPI_INT, pair_got, 1, MPI_INT, WORLD); }
 static void long_allreduce(void) { MPI_Allreduce(out, in, 4096 / sizeof(int), MPI_INT, MPI_SUM, WORLD); }
 static void in_parts(void) { MPI_Sendrecv(out, IN_PARTS, MPI_BYTE, peer, 1, in, IN_PARTS, MPI_BYTE, peer, 1, WORLD, &status); }
+static void long_alltoall(void) { MPI_Alltoall(out, IN_PARTS, MPI_BYTE, in, IN_PARTS, MPI_BYTE, WORLD); }
+static void alloc_mem(void) { MPI_Alloc_mem(8, MPI_INFO_NULL, &block); }
+static void free_mem(void) { MPI_Free_mem(block); }
 static void put(void) { MPI_Put(&one, 1, MPI_INT, peer, 0, 1, MPI_INT, window); }
 static void get(void) { MPI_Get(&got, 1, MPI_INT, peer, 1, 1, MPI_INT, window); }
 static void accumulate(void) { MPI_Accumulate(&one, 1, MPI_INT, peer, 2, 1, MPI_INT, MPI_SUM, window); }
@@ -59,7 +63,7 @@ static const struct {
     CALL(send),       CALL(isend),     CALL(test),      CALL(barrier), CALL(recv),   CALL(irecv),          CALL(waitall),
     CALL(sendrecv),   CALL(get_count), CALL(allreduce), CALL(put),     CALL(get),    CALL(accumulate),     CALL(fetch_and_op),
     CALL(flush),      CALL(alltoall),  CALL(allgather), CALL(bcast),   CALL(reduce), CALL(long_allreduce), CALL(in_parts),
-    CALL(unexpected),
+    CALL(unexpected), CALL(alloc_mem), CALL(free_mem),  CALL(long_alltoall),
 };
 enum { CALLS = sizeof calls / sizeof calls[0] };
 
