@@ -1,4 +1,4 @@
-/* The fast lane: the commonest small operations, without entering Go.
+/* The fast lane: the commonest operations, without entering Go.
  *
  * Each function returns nonzero if it has completed the call successfully.
  * Otherwise the call goes to Go as if the lane had only made progress; that is

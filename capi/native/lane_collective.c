@@ -1,4 +1,4 @@
-/* The fast lane's small collectives. They play the traces of impl/coll/shortcut.go. */
+/* The fast lane's collectives. They play the traces of impl/coll/shortcut.go. */
 #include "lane.h"
 #include "lane_kernels.h"
 #include "lane_receive.h"

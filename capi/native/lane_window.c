@@ -1,4 +1,4 @@
-/* Small operations on windows in shared memory, as in impl/rma; see lane.h. */
+/* Transfers to and from windows in shared memory, as in impl/rma; see lane.h. */
 #include "lane.h"
 #include "lane_kernels.h"
 

@@ -7,7 +7,7 @@ import (
 	"gompi/impl/op"
 )
 
-// A small collective is a fixed series of transfers. The C fast lane
+// A simple collective is a fixed series of transfers. The C fast lane
 // plays it from a trace of the algorithm itself, so it knows no algorithm, and
 // ranks need not agree on who takes the lane. If it has to stop halfway, the
 // algorithm runs in Go with the finished transfers left out.

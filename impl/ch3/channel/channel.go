@@ -105,7 +105,7 @@ type Link interface {
 	Stream() Stream
 	// Placement returns nil if the link cannot write to the peer's memory.
 	Placement() Placement
-	// Outlet returns a ring.Outlet that the fast lane may write to, or 0.
+	// Outlet returns a ring.Outlet that the fast lane and the device may write to without Commit, or 0.
 	Outlet() mem.Addr
 }
 

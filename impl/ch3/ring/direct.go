@@ -14,7 +14,7 @@ type Inbox struct {
 	Readers [MaxPolled]Reader
 }
 
-// Outlet is all that the C fast lane needs to send on a polled ring.
+// Outlet is all that the C fast lane, or SendUncached, needs to send on a polled ring.
 type Outlet struct {
 	Writer  Writer
 	Arrival mem.Addr // the reader's futex.Event
