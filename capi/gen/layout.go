@@ -46,6 +46,7 @@ func emitLayout() files {
 		{"PACKET_MORE", uint64(ch3.More)},
 		{"STATE_MOVING", uint64(request.Moving)},
 		{"WHOLE_LIMIT", ch3.WholeLimit},
+		{"LONG_UNCACHED", ch3.LongUncached},
 		{"SLOW_YIELD", uint64(ch3.SlowYield)},
 		{"SLEEPS_AFTER_SLOW_YIELD", ch3.SleepsAfterSlowYield},
 		{"UNLOCKED", ch3.Unlocked},

@@ -1,4 +1,4 @@
-/* How the fast lane copies. Each function does what its namesake in impl/mem does. */
+/* How the fast lane copies. Most functions have a namesake in impl/mem. */
 #ifndef GOMPI_LANE_COPY_H
 #define GOMPI_LANE_COPY_H
 
@@ -49,21 +49,29 @@ struct chore {
 
 #if defined(__x86_64__)
 
-/* Frames put "to" at the start of a line. Memory takes the lines more slowly than a core
- * can write them, so another copy of the same size is nearly free if it goes beside this one. */
+INLINE void stream_line(char *to, const char *from)
+{
+#pragma GCC unroll 4
+    for (int at = 0; at < LINE_BYTES; at += 16)
+        _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
+}
+
+/* "to" starts a line, and its last line is written whole. Memory takes lines more slowly than a
+ * core can write them, so another copy of the same size is nearly free if it goes beside this one. */
 INLINE void copy_uncached(char *to, const char *from, int64_t size, struct chore beside)
 {
-    int64_t at = 0;
-    for (; at < (size & -LINE_BYTES); at += LINE_BYTES) {
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < LINE_BYTES; i += 16)
-            _mm_stream_si128((__m128i *)(to + at + i), _mm_loadu_si128((const __m128i *)(from + at + i)));
+    int64_t whole = size & -LINE_BYTES;
+    char last[LINE_BYTES] = {0};
+    copy(last, from + whole, size - whole);
+    for (int64_t at = 0; at < whole; at += LINE_BYTES) {
+        stream_line(to + at, from + at);
         if (beside.to)
             memcpy(beside.to + at, beside.from + at, LINE_BYTES);
     }
-    copy(to + at, from + at, size - at);
+    if (whole < size)
+        stream_line(to + whole, last);
     if (beside.to)
-        copy(beside.to + at, beside.from + at, size - at);
+        copy(beside.to + whole, beside.from + whole, size - whole);
     _mm_sfence();
 }
 

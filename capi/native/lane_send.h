@@ -26,11 +26,13 @@ INLINE void send_uncached(struct writer *w, const struct packet *head, const cha
     w->tail = next;
 }
 
-/* Sends all the parts of a message, or none. Their sizes are those of partBytes and emitUncached. */
+/* Sends all the parts of a message, or none. Their sizes are those of partBytes and uncachedPartBytes. */
 APART bool send_parts(struct outlet *outlet, struct key key, const char *data, int64_t total, struct chore *chore)
 {
     struct writer *w = &outlet->writer;
-    int64_t most = (total < 16 * WHOLE_LIMIT ? WHOLE_LIMIT : total / 8 & -WHOLE_LIMIT) << outlet->distant;
+    int64_t most = total < 16 * WHOLE_LIMIT ? WHOLE_LIMIT : total / 8 & -WHOLE_LIMIT;
+    if (outlet->distant)
+        most = (total < LONG_UNCACHED ? 2 : 4) * WHOLE_LIMIT;
     if (most > w->max_frame - (int64_t)sizeof(struct packet))
         most = w->max_frame - sizeof(struct packet);
     if (w->tail >= outlet->gauge_at || !ring_reserve(w, total + (total / most + 2) * LINE_BYTES))

@@ -37,11 +37,22 @@ func (d *Device) prefersSingleCopy(p *peer, r *request.Request) bool {
 	return r.Total > d.engine.RingLimit && r.Extra == 0 && p.largeRing() != nil && d.bulkTo(p) != nil
 }
 
+// LongUncached is the size from which a message by way of memory goes in the longest parts.
+const LongUncached = 48 << 10
+
+// uncachedPartBytes is more than partBytes, since each part ends with a fence.
+func uncachedPartBytes(total int) int {
+	if total < LongUncached {
+		return 2 * WholeLimit
+	}
+	return 4 * WholeLimit
+}
+
 // emitUncached is emitPart by way of memory; see ring.Outlet.
 func (d *Device) emitUncached(p *peer, outlet *ring.Outlet, r *request.Request, head *Packet) bool {
 	most := partBytes(r.Total)
-	if r.Extra == 0 { // each part ends with a fence, and no packing is there to overlap
-		most *= 2
+	if r.Extra == 0 {
+		most = uncachedPartBytes(r.Total)
 	}
 	n := min(r.Total-r.Moved, most, p.link.MaxFrame()-packetBytes)
 	if p.link.Reserve(packetBytes+n+ring.LineBytes) == 0 {

@@ -6,6 +6,9 @@ import "gompi/impl/ch3/ring"
 // changes, given the eager limit and the longest frame. Benchmarks look for cliffs there.
 func Switches(eagerLimit, maxFrame int) []int {
 	inFirstLine := ring.LineBytes - ring.PrefixBytes - headerBytes
-	// A distant reader's part is twice WholeLimit. Parts grow from 16 times that limit on, until they fill a frame.
-	return []int{inFirstLine, WholeLimit, 2 * WholeLimit, intelRingLimit, helpFrom, 16 * WholeLimit, 8 * (maxFrame - packetBytes), eagerLimit}
+	// Cached parts grow from 16 times WholeLimit on, until they fill a frame.
+	return []int{
+		inFirstLine, WholeLimit, uncachedPartBytes(0), intelRingLimit, helpFrom, LongUncached,
+		16 * WholeLimit, 8 * (maxFrame - packetBytes), eagerLimit,
+	}
 }
