@@ -71,7 +71,8 @@ INLINE bool send_whole(struct outlet *outlet, const struct transfer *t, enum pac
     *header = (struct header){.kind = PACKET_WHOLE, .key = t->key};
     ring_commit(&w, sizeof *header + t->size);
     ring_claim_ahead(&w, sizeof *header + t->size);
-    if (flushes && outlet->distant)
+    /* With threads the lane unlocks by an atomic instruction, which would wait for the flush. */
+    if (flushes && outlet->distant && !gompi_lane.threads)
         ring_flush_ahead(&w, sizeof *header + t->size);
     if (pace == STREAM ? ring_span(sizeof *header + t->size) <= 3 * LINE_BYTES : pace == DIALOGUE && t->size >= WHOLE_LIMIT / 4)
         ring_take_ahead(&w, sizeof *header + t->size);
