@@ -53,15 +53,8 @@ APART bool keep(struct engine *e, int peer, struct account *a, const struct head
             return false;
     uint32_t id = table_take(&e->records);
     struct request *m = table_at(&e->records, id);
-    /* In halves, since a compiler clears more with a slow string instruction. */
-    memset(m, 0, sizeof *m / 2);
-    memset((char *)m + sizeof *m / 2, 0, sizeof *m / 2);
-    m->entry.key = header->key;
-    m->entry.order = ++e->unexpected.order;
-    m->total = size;
-    m->peer = peer;
-    m->sequence = a->received + 1;
-    m->kind = KIND_MESSAGE;
+    *m = (struct request){.entry = {.key = header->key, .order = ++e->unexpected.order},
+                          .total = size, .peer = peer, .sequence = a->received + 1, .kind = KIND_MESSAGE};
     if (size > INLINE_BYTES) {
         m->addr = *spares(e, m->size = size);
         *spares(e, size) = *(void **)m->addr;

@@ -100,12 +100,13 @@ static void exchange_once(int round, uint64_t *shared) {
 static void memory_that_comes_and_goes(void) {
     enum { LIVE = 13 };
     int *blocks[LIVE] = {NULL}, lengths[LIVE] = {0};
-    for (unsigned turn = 0, state = 1; turn < 3000; turn++) {
-        int i = (state = state * 1103515245 + 12345) / 65536 % (turn < 1000 ? 3 : LIVE);
+    uint64_t state = 1;
+    for (int turn = 0; turn < 3000; turn++) {
+        int i = draw(&state) % (turn < 1000 ? 3 : LIVE);
         for (int at = 0; at < lengths[i]; at++)
             CHECK_EQ(blocks[i][at], i);
         MPI_Free_mem(blocks[i]);
-        lengths[i] = 1 + state / 4096 % 3 * 20;
+        lengths[i] = 1 + draw(&state) % 3 * 20;
         MPI_Alloc_mem(lengths[i] * sizeof(int), MPI_INFO_NULL, &blocks[i]);
         fill(blocks[i], lengths[i], i);
     }
